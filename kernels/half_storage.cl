@@ -2,21 +2,33 @@
 // promises only the alignment of one half, and drivers split it accordingly, so
 // these move the bits in one access and convert them in registers.
 
-#define DEFINE_HALF_ACCESS(width, Bits)                                        \
-  float##width load_half##width(global const half *from) {                     \
-    Bits bits = *(global const Bits *)from;                                    \
+#define DEFINE_HALF_ACCESS(name, space, width, Bits)                           \
+  float##width load_##name##width(space const half *from) {                    \
+    Bits bits = *(space const Bits *)from;                                     \
     return vload_half##width(0, (const half *)&bits);                          \
   }                                                                            \
-  void store_half##width(global half *to, float##width value) {                \
+  void store_##name##width(space half *to, float##width value) {               \
     Bits bits;                                                                 \
     vstore_half##width(value, 0, (half *)&bits);                               \
-    *(global Bits *)to = bits;                                                 \
+    *(space Bits *)to = bits;                                                  \
   }
 
-DEFINE_HALF_ACCESS(4, uint2)
-DEFINE_HALF_ACCESS(8, uint4)
+DEFINE_HALF_ACCESS(half, global, 2, uint)
+DEFINE_HALF_ACCESS(half, global, 4, uint2)
+DEFINE_HALF_ACCESS(half, global, 8, uint4)
+DEFINE_HALF_ACCESS(local_half, local, 2, uint)
+DEFINE_HALF_ACCESS(local_half, local, 4, uint2)
+DEFINE_HALF_ACCESS(local_half, local, 8, uint4)
 
 #define load_half(from) vload_half(0, from)
-#define load_half2(from) vloada_half2(0, from)
 #define store_half(to, value) vstore_half(value, 0, to)
-#define store_half2(to, value) vstorea_half2(value, 0, to)
+#define load_local_half load_half
+#define store_local_half store_half
+
+int pack_halves(float2 value) {
+  int word;
+  vstore_half2(value, 0, (half *)&word);
+  return word;
+}
+
+float2 unpack_halves(int word) { return vload_half2(0, (const half *)&word); }

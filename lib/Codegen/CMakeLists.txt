@@ -3,7 +3,10 @@ convc_library(ConvcCodegen
   Epilogue.cpp
   Generate.cpp
   Index.cpp
+    Kernel.cpp
   KernelBuilder.cpp
+  MatrixCore.cpp
+
   MemoryViews.cpp
   MultiplyCore.cpp
   Operands.cpp
@@ -12,7 +15,13 @@ convc_library(ConvcCodegen
   Schedules/Elementwise.cpp
   Schedules/ImplicitGemm.cpp
   Schedules/Reduction.cpp
+    Schedules/Slabs.cpp
   Schedules/Winograd.cpp
+  Stage.cpp
+  TileViews.cpp
+
   View.cpp
-  WeightReaders.cpp
+    WeightReaders.cpp
+  Words.cpp
+
   LINK ConvcGraph ConvcPlan ConvcTarget MLIRPass MLIRSCFDialect)

@@ -8,11 +8,6 @@ using namespace mlir;
 
 using Accesses = SmallVector<View::Access, 4>;
 
-static SmallVector<Predicate> getGuards(ArrayRef<View::Access> lanes) {
-  return llvm::map_to_vector(
-      lanes, [](const View::Access &lane) { return lane.guard; });
-}
-
 static Accesses applyMap(AffineMap map, ArrayRef<View::Access> lanes) {
   Accesses mapped;
   for (const View::Access &lane : lanes)
@@ -37,11 +32,16 @@ public:
       return View::getOrder().laneAxis;
     };
     Order order = source.getOrder();
-    return {follow(order.laneAxis), follow(order.itemAxis)};
+    return {follow(order.laneAxis), follow(order.itemAxis), order.width};
   }
 
   void write(ArrayRef<Access> elements, ArrayRef<Val> values) const override {
     source.write(applyMap(map, elements), values);
+  }
+
+  std::optional<Address> locate(ArrayRef<Access> lanes,
+                                Type element) const override {
+    return fill ? std::nullopt : source.locate(applyMap(map, lanes), element);
   }
 
 private:
@@ -164,8 +164,7 @@ private:
   }
 
   Val compute(ArrayRef<Access> lanes) const {
-    Lanes positions(
-        llvm::map_range(lanes, [](const Access &lane) { return lane.at; }));
+    Lanes positions = getPositions(lanes);
     if (auto pool = dyn_cast<graph::Pool2DOp>(op))
       return computePool(b, pool, *operands[0], positions);
     if (auto conv = dyn_cast<graph::Conv2DOp>(op))

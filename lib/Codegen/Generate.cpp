@@ -1,12 +1,13 @@
 //===- Generate.cpp - Turns a graph into kernels and a plan ---------------===//
 
+#include "Kernel.h"
 #include "Operands.h"
 
 #include "convc/Codegen/Passes.h"
-#include "convc/Codegen/Schedules.h"
-#include "convc/Dialect/Graph/IR/Layout.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include "convc/Dialect/Graph/IR/Layout.h"
+#include "convc/Dialect/Graph/IR/Stages.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 namespace convc::codegen {
@@ -41,22 +42,39 @@ static std::string describeTensor(Value tensor) {
 }
 
 /// Returns the lines that head a kernel's source.
-static ArrayAttr summarize(Operation *op) {
-  SmallVector<std::string> lines = {llvm::formatv(
-      "{0}: {1} -> {2}", op->getName().stripDialect(),
-      describeTensor(op->getOperand(0)), describeTensor(op->getResult(0)))};
-  if (auto conv = dyn_cast<Conv2DOp>(op)) {
-    ConvShape shape = conv.getConvShape();
-    const Window &window = shape.window;
+static ArrayAttr summarize(ArrayRef<ComputeOp> stages) {
+  SmallVector<std::string> lines;
+  for (Operation *op : stages) {
     lines.push_back(llvm::formatv(
-        "window {0}, strides {1}, dilations {2}, pads {3:$[ ]}, groups {4}",
-        formatShape(window.size), formatShape(window.strides),
-        formatShape(window.dilations), llvm::iterator_range(window.pads),
-        shape.groups));
-    lines.push_back(llvm::formatv("{0}", Attribute(conv.getScheduleAttr())));
+        "{0}: {1} -> {2}", op->getName().stripDialect(),
+        describeTensor(op->getOperand(0)), describeTensor(op->getResult(0))));
+    if (auto conv = dyn_cast<Conv2DOp>(op)) {
+      ConvShape shape = conv.getConvShape();
+      const Window &window = shape.window;
+      lines.push_back(llvm::formatv(
+          "window {0}, strides {1}, dilations {2}, pads {3:$[ ]}, groups {4}",
+          formatShape(window.size), formatShape(window.strides),
+          formatShape(window.dilations), llvm::iterator_range(window.pads),
+          shape.groups));
+      lines.push_back(llvm::formatv("{0}", Attribute(conv.getScheduleAttr())));
+    }
+    if (Attribute tiling = op->getAttr(kTilingAttr))
+      lines.push_back(llvm::formatv("{0}", tiling));
   }
-  return Builder(op->getContext())
+  return Builder(stages.front()->getContext())
       .getStrArrayAttr(llvm::to_vector_of<StringRef>(lines));
+}
+
+static int64_t countFlops(Operation *op) {
+  auto conv = dyn_cast<Conv2DOp>(op);
+  return conv ? 2 * conv.getConvShape().getMultiplies() : 0;
+}
+
+/// Returns the stage that a kernel is named after.
+static Operation *getCostliest(ArrayRef<ComputeOp> stages) {
+  return *llvm::max_element(
+      llvm::reverse(stages),
+      [](Operation *a, Operation *b) { return countFlops(a) < countFlops(b); });
 }
 
 static std::string getKernelName(Operation *op, size_t number) {
@@ -93,8 +111,14 @@ static LogicalResult checkReady(func::FuncOp model) {
     if (!isa<ComputeOp, ViewOp, ConstantOp, GatherOp, ConcatOp, UnpackOp,
              DecodeOp>(op))
       return op.emitError() << "cannot generate a kernel for " << op.getName();
-    bool isHeld =
-        isKernel(&op) || isa<ConstantOp>(op) || op.hasAttr("in_place");
+    bool isStaged = isLocal(op.getResult(0));
+    if (isStaged && !llvm::all_of(op.getUsers(), [](Operation *user) {
+          return getStageShape(user).has_value();
+        }))
+      return op.emitError(
+          "a local tensor is one operation's input or residual");
+    bool isHeld = isStaged || isKernel(&op) || isa<ConstantOp>(op) ||
+                  op.hasAttr("in_place");
     if (isHeld != static_cast<bool>(getMemory(getHolder(op.getResult(0)))))
       return op.emitError(isHeld ? "expected its result to have a #graph.memory"
                                  : "a view cannot have a #graph.memory");
@@ -115,15 +139,15 @@ public:
   Generator(func::FuncOp model, const Target &target)
       : model(model), target(target), kernels(model), plan(model.getContext()) {
   }
-  void run();
+  LogicalResult run();
 
 private:
   template <typename Op>
   void declarePort(Value tensor, Attribute name, const Twine &fallback);
   Value getHandle(Value tensor);
-  void buildKernel(KernelBuilder &b, ComputeOp op);
+
   void addDispatches(const KernelBuilder &b, func::FuncOp kernel,
-                     Operation *op);
+                     ArrayRef<ComputeOp> stages);
 
   func::FuncOp model;
   const Target &target;
@@ -155,49 +179,28 @@ Value Generator::getHandle(Value tensor) {
   return handle;
 }
 
-void Generator::buildKernel(KernelBuilder &b, ComputeOp op) {
-  auto lookUp = [&](Value tensor) { return getHandle(tensor); };
-  Operands operands(b, lookUp);
-  const View &input = operands.get(op->getOperand(0), "input");
-  SmallVector<const View *> extras;
-  for (Value extra : op.getExtras()) {
-    bool isFull = getShape(extra) == getShape(op->getResult(0));
-    extras.push_back(&operands.get(extra, isFull ? "operand" : "channelwise"));
-  }
-  Output output(b, op, operands.get(op->getResult(0), "output"), extras);
-  Stage stage{b, target, input, output};
-
-  llvm::TypeSwitch<Operation *>(op)
-      .Case([&](Conv2DOp conv) {
-        const View &weights = operands.get(conv.getWeights(), "weights");
-        if (conv.getScheduleAttr().getAlgorithm() == Algorithm::ImplicitGemm)
-          generateImplicitGemm(stage, conv, weights);
-        else
-          generateDirect(stage, conv, weights);
-      })
-      .Case<WinogradInputOp, WinogradOutputOp, Pool2DOp, ReduceOp, NormalizeOp,
-            MapOp>([&](auto other) { generate(stage, other); });
-}
-
 void Generator::addDispatches(const KernelBuilder &b, func::FuncOp kernel,
-                              Operation *op) {
-  MemoryAttr memory = getMemory(getHolder(op->getResult(0)));
-  auto conv = dyn_cast<Conv2DOp>(op);
+                              ArrayRef<ComputeOp> stages) {
+  MemoryAttr memory = getMemory(getHolder(stages.back()->getResult(0)));
   ArrayRef<int64_t> values = b.getParameterValues();
   int64_t launches = std::max<int64_t>(std::ssize(values), 1);
-  int64_t flops = conv ? 2 * conv.getConvShape().getMultiplies() / launches : 0;
+  int64_t flops = 0;
+  for (Operation *op : stages)
+    flops += countFlops(op) / launches;
+
   for (int64_t i = 0; i < launches; ++i) {
     SmallVector<int32_t, 1> parameters;
     if (!values.empty())
       parameters.push_back(static_cast<int32_t>(values[i]));
-    plan::DispatchOp::create(
-        plan, op->getLoc(), kernel.getSymName(), b.getGroups(), b.getMemories(),
-        parameters, getAlgorithmName(op), stringifyLayout(memory.getLayout()),
-        stringifyStorage(memory.getStorage()), flops);
+    plan::DispatchOp::create(plan, kernel.getLoc(), kernel.getSymName(),
+                             b.getGroups(), b.getMemories(), parameters,
+                             getAlgorithmName(getCostliest(stages)),
+                             stringifyLayout(memory.getLayout()),
+                             stringifyStorage(memory.getStorage()), flops);
   }
 }
 
-void Generator::run() {
+LogicalResult Generator::run() {
   auto program =
       plan::ProgramOp::create(kernels, model.getLoc(), IntegerAttr());
   plan.createBlock(&program.getRegion());
@@ -213,15 +216,21 @@ void Generator::run() {
   for (ComputeOp op : model.getOps<ComputeOp>()) {
     if (!isKernel(op))
       continue;
-    auto kernel =
-        func::FuncOp::create(kernels, op.getLoc(), getKernelName(op, count++),
-                             kernels.getFunctionType({}, {}));
-    kernel->setAttr(kernel::kSummaryAttr, summarize(op));
+    auto kernel = func::FuncOp::create(kernels, op.getLoc(), "kernel",
+                                       kernels.getFunctionType({}, {}));
     KernelBuilder b(kernel);
-    buildKernel(b, op);
-    addDispatches(b, kernel, op);
+    FailureOr<SmallVector<ComputeOp>> stages = buildKernel(
+        b, op, target, [&](Value tensor) { return getHandle(tensor); });
+    if (failed(stages))
+      return failure();
+    kernel.setName(getKernelName(getCostliest(*stages), count++));
+    kernel->setLoc(kernels.getFusedLoc(llvm::map_to_vector(
+        *stages, [](Operation *stage) { return stage->getLoc(); })));
+    kernel->setAttr(kernel::kSummaryAttr, summarize(*stages));
+    addDispatches(b, kernel, *stages);
   }
   model.erase();
+  return success();
 }
 
 namespace {
@@ -229,9 +238,9 @@ struct GeneratePass : codegen::impl::GeneratePassBase<GeneratePass> {
   void runOnOperation() override {
     FailureOr<func::FuncOp> model = getModel(getOperation());
     FailureOr<Target> target = Target::of(getOperation());
-    if (failed(model) || failed(target) || failed(checkReady(*model)))
-      return signalPassFailure();
-    Generator(*model, *target).run();
+    if (failed(model) || failed(target) || failed(checkReady(*model)) ||
+        failed(Generator(*model, *target).run()))
+      signalPassFailure();
   }
 };
 } // namespace

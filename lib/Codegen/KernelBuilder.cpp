@@ -113,9 +113,9 @@ Value KernelBuilder::addArgument(unsigned position, Type type, StringRef name) {
 
 Index KernelBuilder::parameter(StringRef name, ArrayRef<int64_t> values,
                                int64_t max) {
-  assert(parameterValues.empty() && "a kernel has at most one parameter");
   if (max == 0)
     return 0;
+  assert(parameterValues.empty() && "a kernel has at most one parameter");
   parameterValues.assign(values);
   return symbol(addArgument(memories.size(), getI32(), name), 0, max);
 }
@@ -133,9 +133,14 @@ Value KernelBuilder::bind(Value memory, StringRef name, bool write) {
 
 Value KernelBuilder::declareLocal(int64_t size, Type element, StringRef name) {
   OpBuilder top = OpBuilder::atBlockBegin(&kernel.front());
-  return kernel::LocalOp::create(
-      top, getName(name),
-      kernel::BufferType::get(top.getContext(), size, element, /*local=*/true));
+  auto type =
+      kernel::BufferType::get(top.getContext(), size, element, /*local=*/true);
+  IntegerAttr place;
+  if (nextPlace) {
+    place = top.getI64IntegerAttr(*nextPlace);
+    *nextPlace += roundUp(type.getBytes(), 16);
+  }
+  return kernel::LocalOp::create(top, getName(name), type, place);
 }
 
 //===----------------------------------------------------------------------===//

@@ -29,7 +29,11 @@ public:
   Order getOrder() const override {
     if (memory.getLayout() == Layout::NCHW)
       return View::getOrder();
-    return {kC, memory.getLayout() == Layout::NC4HW4 ? kW : kC};
+    if (memory.getLayout() == Layout::NC4HW4)
+      return {kC, kW};
+    bool isNarrow = memory.getType().getIntOrFloatBitWidth() < 32 &&
+                    memory.getStorage() == Storage::Buffer;
+    return {kC, kC, isNarrow && padded[kC] % 8 == 0 ? 8 : 4};
   }
 
   Predicate getBounds(const Coords &at, bool) const override {
@@ -81,6 +85,8 @@ public:
         getOffset(std::move(getOffset)) {}
 
   void write(ArrayRef<Access> elements, ArrayRef<Val> values) const override;
+  std::optional<Address> locate(ArrayRef<Access> lanes,
+                                Type element) const override;
 
 private:
   Val readElement(const Access &access, Type loaded) const override;
@@ -158,6 +164,26 @@ Val BufferView::readElement(const Access &access, Type loaded) const {
       .get<kernel::LoadOp>(kernel::withWidth(loaded, width), buffer, first,
                            guard, block.has_value())
       .named(name)[lane];
+}
+
+std::optional<Address> BufferView::locate(ArrayRef<Access> lanes,
+                                          Type element) const {
+  auto getGuard = [&](const Access &lane) {
+    return padded == shape
+               ? lane.guard
+               : lane.guard && Predicate::less(lane.at[kC], shape[kC]);
+  };
+  Address first{handle, name, getOffset(lanes.front().at),
+                getGuard(lanes.front())};
+  int64_t count = std::ssize(lanes);
+  if (element != type.getElementType() ||
+      first.offset.getRemainder(count) != 0 || type.getSize() % count != 0)
+    return std::nullopt;
+  for (int64_t i = 1; i < count; ++i)
+    if (getOffset(lanes[i].at) != first.offset + i ||
+        getGuard(lanes[i]) != first.guard)
+      return std::nullopt;
+  return first;
 }
 
 void BufferView::write(ArrayRef<Access> elements, ArrayRef<Val> values) const {

@@ -14,7 +14,7 @@ MultiplyCore::MultiplyCore(KernelBuilder &builder, graph::Conv2DOp op)
       weightType(getElementType(op.getWeights())),
       sumType(op.getComputedType()), inputZero(op.getZeroPoints()[0]),
       weightZero(op.getZeroPoints()[1]) {
-  if (op.getScheduleAttr().getHalf())
+  if (sumType.isF32() && op.getScheduleAttr().getValue().multipliesHalves())
     inputType = weightType = b.getOpBuilder().getF16Type();
 }
 
@@ -94,6 +94,43 @@ private:
   }
 };
 
+/// Multiplies two neighbouring output channels at a time, as a word of halves.
+class PackedCore final : public MultiplyCore {
+public:
+  PackedCore(KernelBuilder &b, graph::Conv2DOp op) : MultiplyCore(b, op) {}
+
+  Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
+                  ArrayRef<Tap> taps, Vals sums) const override {
+    for (; !taps.empty();
+         taps = taps.drop_front(std::min(taps.size(), kMaxHalfProducts)))
+      for (auto [outputs, sum] : llvm::zip_equal(tile, sums)) {
+        Vals lanes;
+        for (size_t i = 0; i < outputs.size(); i += 2) {
+          Val pair = addProducts(factors, ArrayRef(outputs).slice(i, 2),
+                                 taps.take_front(kMaxHalfProducts));
+          lanes.append({pair[0], pair[1]});
+        }
+        sum = (sum + b.pack(lanes)).named("sum");
+      }
+    return sums;
+  }
+
+private:
+  Val addProducts(const Contraction &factors, ArrayRef<Coords> outputs,
+                  ArrayRef<Tap> taps) const {
+    Val word = b.constant(0, b.getI32());
+    for (const Tap &tap : taps) {
+      Val input = factors.input.loadWord(
+          locate(factors.locateInput, outputs, tap), inputType);
+      Val weight = factors.weights.loadWord(
+          locate(factors.locateWeight, outputs, tap), weightType);
+      word = b.get<kernel::FmaHalvesOp>(input, weight, word).named("partial");
+    }
+    return b.get<kernel::FromWordOp>(kernel::withWidth(sumType, 2), word)
+        .named("pair");
+  }
+};
+
 /// Multiplies four neighbouring input channels at a time, as signed bytes.
 class DotCore final : public MultiplyCore {
 public:
@@ -146,7 +183,9 @@ private:
 } // namespace
 
 std::unique_ptr<MultiplyCore> MultiplyCore::create(KernelBuilder &b,
-                                                   graph::Conv2DOp op) {
+                                                   graph::Conv2DOp op,
+                                                   const Target &target,
+                                                   const Index &lane) {
   switch (op.getScheduleAttr().getCore()) {
   case graph::Core::Fma:
     return std::make_unique<FmaCore>(b, op);
@@ -154,6 +193,10 @@ std::unique_ptr<MultiplyCore> MultiplyCore::create(KernelBuilder &b,
     return std::make_unique<SubgroupCore>(b, op);
   case graph::Core::Dot:
     return std::make_unique<DotCore>(b, op);
+  case graph::Core::Matrix:
+    return createMatrixCore(b, op, target, lane);
+  case graph::Core::Packed:
+    return std::make_unique<PackedCore>(b, op);
   }
   llvm_unreachable("unknown core");
 }

@@ -42,7 +42,8 @@ const View &Operands::get(Value tensor, StringRef name) {
   for (; home && isa<WinogradOutputOp>(home->getOwner());
        home = getHome(tensor))
     tensor = home->getOwner()->getResult(0);
-  if (auto found = views.find({tensor, name}); found != views.end())
+  if (auto found = views.find({tensor, isLocal(tensor) ? "" : name});
+      found != views.end())
     return *found->second;
 
   ViewPtr view;

@@ -16,6 +16,10 @@ public:
 
   /// Returns the view of `tensor`. The memories behind it are called `name`.
   const View &get(Value tensor, StringRef name);
+  /// Makes `view` that of a local `tensor`.
+  const View &define(Value tensor, ViewPtr view) {
+    return *(views[{tensor, ""}] = std::move(view));
+  }
 
 private:
   ViewPtr createDerived(Operation *op, StringRef name);

@@ -19,6 +19,30 @@ Coords codegen::applyMap(mlir::AffineMap map, const Coords &at) {
   return mapped;
 }
 
+Coords Cuboid::toOffsets(const Coords &at) const {
+  Coords offsets;
+  for (auto [index, first] : llvm::zip_equal(at, origin))
+    offsets.push_back(index - first);
+  return offsets;
+}
+
+Coords Cuboid::fromOffsets(const Coords &offsets) const {
+  Coords at;
+  for (auto [offset, first] : llvm::zip_equal(offsets, origin))
+    at.push_back(first + offset);
+  return at;
+}
+
+SmallVector<Predicate> View::getGuards(ArrayRef<Access> lanes) {
+  return llvm::map_to_vector(lanes,
+                             [](const Access &lane) { return lane.guard; });
+}
+
+Lanes View::getPositions(ArrayRef<Access> lanes) {
+  return Lanes(
+      llvm::map_range(lanes, [](const Access &lane) { return lane.at; }));
+}
+
 View::Order View::getOrder() const {
   int64_t axis = std::max<int64_t>(std::ssize(shape) - 1, 0);
   while (axis > 0 && shape[axis] == 1)
@@ -49,10 +73,11 @@ Val View::load(ArrayRef<Coords> lanes, Type type, const Predicate &guard,
   for (const Coords &at : lanes)
     accesses.push_back({at, guard && getBounds(at, /*write=*/false)});
   Val value = read(accesses, type);
-  if (fill == 0)
+  if (fill == 0 && getPadding().value_or(0) == 0)
     return value;
-  auto inside = llvm::map_to_vector(lanes, [&](const Coords &at) {
-    return guard && Predicate::within(at, shape);
+  auto inside = llvm::map_to_vector(accesses, [&](const Access &lane) {
+    return getPadding() == fill ? lane.guard
+                                : guard && Predicate::within(lane.at, shape);
   });
   return b.select(inside, value, value.of(fill));
 }

@@ -11,24 +11,44 @@ namespace {
 class UnpackedView final : public View {
 public:
   UnpackedView(KernelBuilder &b, graph::UnpackOp op, const View &data)
-      : View(b, convc::getShape(op)), data(data),
-        packed(getPackedShape(op.getPacking(), shape)), padded(shape),
-        bits(op.getBitsAttr() ? op.getBitsAttr().getInt() : 0) {
-    padded[kN] = roundUp(shape[kN], op.getPacking().getBlock());
-  }
+      : View(b, convc::getShape(op)), data(data), packing(op.getPacking()),
+        packed(getPackedShape(packing, shape)),
+        bits(op.getBitsAttr() ? op.getBitsAttr().getInt() : 0) {}
 
   Predicate getBounds(const Coords &at, bool) const override {
+    Shape padded = shape;
+    padded[kN] = roundUp(shape[kN], packing.getBlock());
+    // Words are read whole, with the zeros that pad the sum.
+    if (packing.getWord())
+      return Predicate::within({at[kN], getProduct(at)},
+                               {padded[kN], packed[1] * packing.getDepth()});
     return Predicate::within(at, padded);
   }
 
+  std::optional<Address> locate(ArrayRef<Access> lanes,
+                                Type element) const override {
+    SmallVector<Access, 4> elements;
+    for (const auto &[at, guard] : lanes)
+      elements.push_back({delinearize(getOffset(at), data.getShape()), guard});
+    return bits ? std::nullopt : data.locate(elements, element);
+  }
+
 private:
+  Index getProduct(const Coords &at) const {
+    return (at[kH] * shape[kW] + at[kW]) *
+               roundUp(shape[kC], packing.getAlign()) +
+           at[kC];
+  }
+  Index getOffset(const Coords &at) const {
+    return graph::getPackedOffset(packing, packed, at[kN], getProduct(at));
+  }
+
   Val readLanes(ArrayRef<Access> lanes, Type type) const override {
     int64_t perElement = bits ? 32 / bits : 1;
     SmallVector<Access, 4> elements;
     SmallVector<Index, 4> shifts;
     for (const auto &[at, guard] : lanes) {
-      Index product = (at[kH] * shape[kW] + at[kW]) * shape[kC] + at[kC];
-      Index offset = graph::getPackedOffset(packed, at[kN], product);
+      Index offset = getOffset(at);
       elements.push_back(
           {delinearize(offset / perElement, data.getShape()), guard});
       shifts.push_back(offset % perElement * bits);
@@ -44,7 +64,8 @@ private:
   }
 
   const View &data;
-  Shape packed, padded;
+  graph::PackingAttr packing;
+  Shape packed;
   int64_t bits;
 };
 
@@ -56,7 +77,10 @@ public:
         block(op.getQuantization().getBlock()) {}
 
   Predicate getBounds(const Coords &at, bool write) const override {
-    return codes.getBounds(at, write);
+    // A code of zero is no weight of zero, so the sum's padding is guarded.
+    return codes.getBounds(at, write) &&
+           Predicate::within(ArrayRef(at).drop_front(),
+                             ArrayRef(shape).drop_front());
   }
 
 private:

@@ -2,16 +2,17 @@
 set(profiles generic adreno amd-rdna intel-xe mali nvidia-sm80 nvidia-sm90)
 list(TRANSFORM profiles REPLACE ".+" ${CMAKE_CURRENT_SOURCE_DIR}/Profiles/\\0.json)
 convc_embed(convc/Target/Profiles.inc ${profiles})
-convc_library(ConvcTarget Target.cpp LINK ConvcSupport)
+convc_library(ConvcTarget MatrixUnit.cpp Target.cpp LINK ConvcSupport)
 
 convc_library(ConvcNativeTarget Native.cpp LINK ConvcRuntime ConvcTarget)
 
 set(helpers half_arithmetic half_storage images subgroups_emulated
-  subgroups_intel dot_emulated dot_khr dot_nvidia)
+  subgroups_intel dot_emulated dot_khr dot_nvidia matrix_emulated
+  matrix_nvidia)
 list(TRANSFORM helpers REPLACE ".+" ${PROJECT_SOURCE_DIR}/kernels/\\0.cl)
 convc_embed(convc/Target/Helpers.inc ${helpers})
 convc_library(ConvcSource Source/Names.cpp Source/OpenCL.cpp Source/Printer.cpp
-  LINK ConvcKernel ConvcTarget MLIRFuncDialect MLIRSCFDialect)
+  LINK ConvcKernel ConvcTarget MLIRFuncDialect MLIRMathDialect MLIRSCFDialect)
 
 convc_library(ConvcPlanWriter FlatBuffer/PlanWriter.cpp
   LINK ConvcGraph ConvcPlan ConvcPlanSchema ConvcSource)

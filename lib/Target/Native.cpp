@@ -40,6 +40,11 @@ Target convc::getNativeTarget(const runtime::DeviceInfo &device) {
   // dp4a came with compute capability 6.1.
   if (device.nvidiaComputeCapability < 61)
     target.dotProduct = has("cl_khr_integer_dot_product") ? "khr" : "";
+  if (device.nvidiaComputeCapability < 80)
+    target.matrixUnit = "";
+  // That a kernel may declare more than is reported has been seen only here.
+  if (device.nvidiaComputeCapability != 90)
+    target.matrixLocalBytes = 0;
   // Other vendors count units that differ from ours, or from model to model.
   if (device.nvidiaComputeCapability > 0)
     target.computeUnits = device.computeUnits;

@@ -19,7 +19,7 @@ static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral>
 };
 
 /// Calls `visit(key, field, limits...)` for each field. A number's limits are
-/// its range, and a string's are its choices.
+/// its range, a string's its choices, and a fragment's its axes.
 template <typename T, typename Visit>
 static void visitFields(T &target, Visit visit) {
   using Choices = std::initializer_list<StringRef>;
@@ -31,6 +31,11 @@ static void visitFields(T &target, Visit visit) {
   visit("subgroups", target.subgroups, Choices{"", "intel", "emulated"});
   visit("dot_product", target.dotProduct,
         Choices{"", "khr", "nvidia", "emulated"});
+  visit("matrix_unit", target.matrixUnit, Choices{"", "nvidia", "emulated"});
+  visit("matrix_sums", target.matrixSums, "mn");
+  visit("matrix_inputs", target.matrixInputs, "mk");
+  visit("matrix_weights", target.matrixWeights, "nk");
+  visit("matrix_local_bytes", target.matrixLocalBytes, 0, 1e9);
   visit("layout", target.layout, Choices{"nchw", "nhwc", "nc4hw4", "nc16hw16"});
   visit("storage", target.storage, Choices{"buffer", "image"});
   visit("staging", target.staging);
@@ -78,6 +83,17 @@ static std::string readField(const json::Value &value, std::string &field,
   return "one of \"" + llvm::join(choices, "\", \"") + "\"";
 }
 
+static std::string readField(const json::Value &value, FragmentLayout &field,
+                             StringRef axes) {
+  std::optional<FragmentLayout> layout =
+      FragmentLayout::parse(value.getAsString().value_or(""), axes);
+  field = layout.value_or(field);
+  return layout ? ""
+                : llvm::formatv("digits along {0} and {1}, such as \"{2}\"",
+                                axes[0], axes[1], field.getText())
+                      .str();
+}
+
 static Expected<Target> getByName(StringRef name) {
   for (auto [known, text] : kProfiles)
     if (known == name)
@@ -116,6 +132,11 @@ Expected<Target> Target::parse(StringRef text) {
   });
   if (!problem.empty())
     return llvm::createStringError(problem);
+  if (!fitTogether(target->matrixSums, target->matrixInputs,
+                   target->matrixWeights))
+    return makeError(
+        "expected \"matrix_sums\", \"matrix_inputs\" and \"matrix_weights\" to "
+        "agree on m, n, k and the number of lanes");
   if (!object->empty())
     return makeError("unknown field \"{0}\"", object->begin()->first.str());
   return target;

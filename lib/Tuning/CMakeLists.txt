@@ -1,5 +1,6 @@
 convc_library(ConvcTuning Candidates.cpp CostModel.cpp Database.cpp
-  FuseLayers.cpp Network.cpp Scratch.cpp SelectSchedules.cpp
+  FuseLayers.cpp Fusions.cpp Layer.cpp Network.cpp PortableWork.cpp Scratch.cpp
+  SelectSchedules.cpp Siblings.cpp Tilings.cpp WordWork.cpp
   LINK ConvcGraphTransforms MLIRAsmParser)
 
 # The search compiles its candidates, so it lies above the pipeline.

@@ -1,6 +1,6 @@
 //===- Candidates.cpp - The schedules that are worth ranking --------------===//
 
-#include "convc/Tuning/Layer.h"
+#include "Candidates.h"
 
 using namespace convc;
 using namespace convc::graph;
@@ -10,20 +10,8 @@ using namespace convc::tuning;
 /// than its device's.
 static constexpr int64_t kMaxItems = 256;
 
-StringRef tuning::whyUnsupported(const Schedule &schedule,
-                                 const Target &target) {
-  if (schedule.workgroup.getSize() > target.maxWorkgroupSize)
-    return "its work-group is too large";
-  if (schedule.getLocalBytes() > target.localMemoryBytes)
-    return "it needs too much local memory";
-  if (schedule.half && !target.halfArithmetic)
-    return "it needs half arithmetic";
-  if (schedule.core == Core::Subgroup && target.subgroups.empty())
-    return "it needs subgroups";
-  if (schedule.core == Core::Dot && target.dotProduct.empty())
-    return "it needs an integer dot product";
-  return "";
-}
+/// The windows that a work-item can compute at once, if the layer inlines one.
+static constexpr int64_t kMaxWindowsAtOnce = 4;
 
 namespace {
 class Enumerator {
@@ -31,13 +19,18 @@ public:
   Enumerator(const Layer &layer, const Target &target)
       : layer(layer), shape(layer.shape), target(target) {}
 
-  void addRegisterTiles(Algorithm algorithm, int64_t winograd = 0);
-  void addImplicitGemm(int64_t winograd = 0);
-  void addWinograd(int64_t size);
+  void addAny();
+  /// Adds those of one value of --conv-algo.
+  void addNamed(StringRef name);
 
   std::vector<Schedule> candidates;
 
 private:
+  void addRegisterTiles(Algorithm algorithm, int64_t winograd = 0);
+  void addImplicitGemm(int64_t winograd = 0);
+  void addMatrixTiles();
+  void addWinograd(int64_t size);
+  void addResidentWinograd(int64_t size);
   Schedule begin(Algorithm algorithm, int64_t winograd) const;
   void addWorkgroups(Schedule schedule);
   bool addSubgroupTiles(Schedule schedule);
@@ -49,23 +42,33 @@ private:
 };
 } // namespace
 
+Schedule tuning::beginSchedule(const Layer &layer, const Target &target,
+                               Algorithm algorithm) {
+  Schedule schedule{algorithm};
+  schedule.half = layer.elementBits == 16 && target.halfArithmetic;
+  if (layer.isInteger && !target.dotProduct.empty() &&
+      layer.shape.getGroupInputs() % 4 == 0)
+    schedule.core = Core::Dot;
+  return schedule;
+}
+
 Schedule Enumerator::begin(Algorithm algorithm, int64_t winograd) const {
-  Schedule schedule;
-  schedule.algorithm = algorithm;
+  Schedule schedule = beginSchedule(layer, target, algorithm);
   schedule.winograd = winograd;
   // Winograd's intermediates could overflow a half where the result would not.
-  schedule.half = layer.elementBits == 16 && target.halfArithmetic && !winograd;
-  if (layer.isInteger && !target.dotProduct.empty() &&
-      shape.getGroupInputs() % 4 == 0)
-    schedule.core = Core::Dot;
+  schedule.half &= !winograd;
+  if (algorithm == Algorithm::Depthwise && canUseWords(layer, target) &&
+      !layer.isInteger && !layer.planarInput && !schedule.half)
+    schedule.core = Core::Packed;
   return schedule;
 }
 
 /// Adds `schedule`, cut to the target's budgets, if it is legal.
 void Enumerator::add(Schedule schedule) {
-  if (schedule.tile.channels * schedule.tile.getPixels() >
-          target.maxAccumulators ||
-      !whyUnsupported(schedule, target).empty() ||
+  if ((schedule.core != Core::Matrix &&
+       schedule.tile.channels * schedule.tile.getPixels() >
+           target.maxAccumulators) ||
+      !whyUnsupported(schedule, layer.isInteger, target).empty() ||
       !whyIllegal(shape, layer.isInteger, schedule).empty())
     return;
   ConvShape multiply = getMultiplyShape(shape, schedule);
@@ -154,7 +157,7 @@ void Enumerator::addRegisterTiles(Algorithm algorithm, int64_t winograd) {
                                  {1, 7},
                                  {2, 1},
                                  {4, 1}})
-      if (channels == 4 ||
+      if (channels == 4 || (channels == 8 && schedule.core == Core::Packed) ||
           (channels <= shape.getGroupOutputs() && columns != 7))
         tiles.push_back({channels, rows, columns});
   if (layer.planarInput && layer.planarOutput && !layer.wantsImage && !winograd)
@@ -211,37 +214,179 @@ void Enumerator::addWinograd(int64_t size) {
       !whyNotWinograd(shape).empty())
     return;
   addRegisterTiles(Algorithm::Pointwise, size);
-  if (target.staging)
-    addImplicitGemm(size);
+  if (!target.staging)
+    return;
+  addImplicitGemm(size);
+  addResidentWinograd(size);
 }
 
-std::vector<Schedule> tuning::getCandidates(const Layer &layer,
-                                            const Target &target,
-                                            StringRef name) {
-  Enumerator enumerator(layer, target);
-  const ConvShape &shape = layer.shape;
-  if (name == "direct") {
-    enumerator.addRegisterTiles(Algorithm::Direct);
-  } else if (name == "pointwise") {
-    enumerator.addRegisterTiles(Algorithm::Pointwise);
-  } else if (name == "implicit-gemm") {
-    enumerator.addImplicitGemm();
-  } else if (name.starts_with("winograd")) {
-    enumerator.addWinograd(name.ends_with("2") ? 2 : 4);
-  } else if (shape.isDepthwise()) {
-    enumerator.addRegisterTiles(Algorithm::Depthwise);
-  } else {
-    enumerator.addRegisterTiles(shape.isPointwise() ? Algorithm::Pointwise
-                                                    : Algorithm::Direct);
-    if (target.staging)
-      enumerator.addImplicitGemm();
-    // Winograd would turn quantised weights into up to four times as many
-    // floats, and with few channels its transforms outweigh what it saves.
-    if (!layer.isQuantized &&
-        std::min(shape.inputChannels, shape.channels) >= 32) {
-      enumerator.addWinograd(2);
-      enumerator.addWinograd(4);
+void tuning::forEachMatrixTile(const ConvShape &shape, bool isInteger,
+                               const Target &target, int64_t minWaves,
+                               int64_t maxWaves,
+                               function_ref<void(Schedule)> visit) {
+  const FragmentLayout &sums = target.matrixSums;
+  Schedule schedule{.algorithm = Algorithm::ImplicitGemm, .core = Core::Matrix};
+  int64_t unit = getMatrixDepth(isInteger, target);
+  int64_t products = roundUp(schedule.getPaddedInputs(shape, isInteger) *
+                                 shape.window.getTaps(),
+                             unit);
+  // A block is of no use if half of it would cover the layer.
+  auto forEachSize = [](ArrayRef<int64_t> fragments, int64_t registers,
+                        int64_t lanes, int64_t extent, int64_t limit,
+                        auto body) {
+    for (int64_t count : fragments)
+      for (int64_t waves = 1; waves <= limit; waves *= 2)
+        if (count * waves == 1 ||
+            count * registers * lanes * waves < 2 * extent)
+          body(count * registers, waves);
+  };
+  forEachSize(
+      {1, 2, 4, 8}, sums.countRegisters('n'), sums.countLanes('n'),
+      shape.channels, maxWaves, [&](int64_t channels, int64_t across) {
+        forEachSize(
+            {1, 2, 4, 7}, sums.countRegisters('m'), sums.countLanes('m'),
+            shape.getPixels(), maxWaves / across,
+            [&](int64_t pixels, int64_t down) {
+              for (int64_t sum = 1;
+                   across * down * sum <= maxWaves && unit * sum <= products;
+                   sum *= 2) {
+                if (across * down * sum < minWaves ||
+                    channels * pixels * (sum > 1 ? 4 : 1) > 128)
+                  continue;
+                schedule.tile = {channels, 1, pixels};
+                schedule.workgroup = {across * sums.countLanes('n'),
+                                      down * sums.countLanes('m'), sum};
+                for (int64_t units : {1, 2, 3, 4}) {
+                  schedule.depth = units * unit * sum;
+                  bool isWhole = products % schedule.depth == 0;
+                  if (schedule.depth <= 512 &&
+                      (units == 1 || isWhole ||
+                       (units == 2 && products >= 4 * schedule.depth)) &&
+                      (units != 3 || products % (2 * unit * sum) != 0))
+                    visit(schedule);
+                }
+              }
+            });
+      });
+}
+
+void Enumerator::addMatrixTiles() {
+  forEachMatrixTile(
+      shape, layer.isInteger, target, 2,
+      kMaxItems / target.matrixSums.countLanes(), [&](Schedule schedule) {
+        int64_t steps = schedule.countSteps(shape, layer.isInteger);
+        int64_t groups = schedule.countPixelBlocks(shape) *
+                         schedule.countChannelBlocks(shape);
+        for (int64_t split : {1, 4, 16}) {
+          schedule.split = split;
+          if (split > 1 &&
+              (groups * split > 2 * target.computeUnits ||
+               shape.inputChannels % (split * schedule.depth) != 0))
+            break;
+          for (int64_t slabs : {0, 1, 2, 3, 4, 6}) {
+            schedule.slabs = slabs;
+            if (slabs <= steps / split && (slabs != 2 || steps <= 4) &&
+                (slabs != 6 || groups <= 2 * target.computeUnits) &&
+                (slabs != 0 || shape.isPointwise()))
+              add(schedule);
+          }
+        }
+      });
+}
+
+/// Adds Winograd as one kernel, whose work-groups each take a few tiles.
+void Enumerator::addResidentWinograd(int64_t size) {
+  Schedule schedule = begin(Algorithm::Pointwise, size);
+  schedule.resident = true;
+  int64_t tiles = getMultiplyShape(shape, schedule).width;
+  for (int64_t channels : {4, 8})
+    for (int64_t columns : {2, 4, 8}) {
+      schedule.tile = {channels, 1, columns};
+      schedule.workgroup = {
+          std::min<int64_t>(ceilDiv(shape.channels, channels), 16), 1, 1};
+      schedule.slices = ceilDiv(tiles, columns);
+      if (channels * columns <= target.maxAccumulators &&
+          schedule.slices <= 65536 &&
+          whyUnfit({layer}, {{schedule}}, target).empty())
+        candidates.push_back(schedule);
     }
+}
+
+void Enumerator::addAny() {
+  if (shape.isDepthwise())
+    return addRegisterTiles(Algorithm::Depthwise);
+  if (canUseWords(layer, target))
+    addMatrixTiles();
+  // Only a thin layer is worth keeping from the matrix unit.
+  bool hasMatrix = !candidates.empty();
+  if (!hasMatrix || shape.getPixels() <= 4 ||
+      std::min(shape.getGroupInputs(), shape.getGroupOutputs()) < 8)
+    addRegisterTiles(shape.isPointwise() ? Algorithm::Pointwise
+                                         : Algorithm::Direct);
+  if (hasMatrix)
+    return;
+  if (target.staging)
+    addImplicitGemm();
+  // Winograd would turn quantised weights into up to four times as many
+  // floats, and with few channels its transforms outweigh what it saves.
+  if (!layer.isQuantized &&
+      std::min(shape.inputChannels, shape.channels) >= 32) {
+    addWinograd(2);
+    addWinograd(4);
   }
-  return std::move(enumerator.candidates);
+}
+
+void Enumerator::addNamed(StringRef name) {
+  if (name == "direct")
+    return addRegisterTiles(Algorithm::Direct);
+  if (name == "pointwise")
+    return addRegisterTiles(Algorithm::Pointwise);
+  if (name.starts_with("winograd"))
+    return addWinograd(name.ends_with("2") ? 2 : 4);
+  if (canUseWords(layer, target))
+    addMatrixTiles();
+  if (candidates.empty())
+    addImplicitGemm();
+}
+
+static bool canInlineInto(const Schedule &schedule) {
+  int64_t values = schedule.tile.getPixels() * schedule.depth;
+  if (schedule.algorithm == Algorithm::ImplicitGemm)
+    values =
+        ceilDiv(values, schedule.workgroup.channels * schedule.workgroup.sum);
+  else
+    values *= 2;
+  return schedule.core == Core::Fma && schedule.split == 1 &&
+         !schedule.isPlanar() && values <= 4 * kMaxWindowsAtOnce;
+}
+
+std::vector<Recipe> tuning::getCandidates(const Group &group,
+                                          const Target &target,
+                                          StringRef algorithm) {
+  std::vector<Recipe> recipes;
+  const Layer &layer = group.front();
+  if (group.size() > 1) {
+    addTilings(group, target, recipes);
+    return recipes;
+  }
+  if (layer.kind != Layer::Convolution)
+    return {Recipe()};
+
+  Enumerator enumerator(layer, target);
+  if (algorithm == "auto")
+    enumerator.addAny();
+  else
+    enumerator.addNamed(algorithm);
+  bool isChoosy =
+      layer.inlined && llvm::any_of(enumerator.candidates, canInlineInto);
+  for (const Schedule &schedule : enumerator.candidates)
+    if (!isChoosy || canInlineInto(schedule))
+      recipes.push_back({{schedule}});
+  // A resident input is read once, however many taps then share it.
+  const ConvShape &shape = layer.shape;
+  if (algorithm == "auto" && canUseWords(layer, target) &&
+      shape.window.getTaps() > 1 &&
+      (shape.groups == 1 || shape.groups == shape.channels))
+    addTilings(group, target, recipes);
+  return recipes;
 }

@@ -26,8 +26,34 @@ namespace json = llvm::json;
 /// Every later convc must still read this version.
 static constexpr int64_t kFormatVersion = 1;
 
-/// A module's dictionary from each layer's key to [schedule, microseconds].
+/// A module's dictionary from each group's key to its schedules, its tiling
+/// if it has one, and its microseconds.
 static constexpr llvm::StringLiteral kTunedAttr = "convc.tuned";
+
+static SmallVector<Attribute> getAttributes(MLIRContext *context,
+                                            const Recipe &recipe) {
+  SmallVector<Attribute> parts;
+  for (const Schedule &schedule : recipe.schedules)
+    parts.push_back(ScheduleAttr::get(context, schedule));
+  if (recipe.items)
+    parts.push_back(TilingAttr::get(context, recipe.box, recipe.items));
+  return parts;
+}
+
+static std::optional<Recipe> getRecipe(ArrayRef<Attribute> parts) {
+  Recipe recipe;
+  for (Attribute part : parts) {
+    if (auto schedule = dyn_cast_or_null<ScheduleAttr>(part)) {
+      recipe.schedules.push_back(schedule.getValue());
+    } else if (auto tiling = dyn_cast_or_null<TilingAttr>(part)) {
+      llvm::copy(tiling.getBox(), recipe.box.begin());
+      recipe.items = tiling.getItems();
+    } else {
+      return std::nullopt;
+    }
+  }
+  return recipe;
+}
 
 void Section::addEntries(const Section &other) {
   for (const auto &[key, entry] : other.entries) {
@@ -45,10 +71,11 @@ void Section::attachTo(ModuleOp module) const {
   context->loadDialect<GraphDialect>();
   mlir::Builder builder(context);
   mlir::NamedAttrList schedules;
-  for (const auto &[key, entry] : entries)
-    schedules.append(key, builder.getArrayAttr(
-                              {ScheduleAttr::get(context, entry.schedule),
-                               builder.getF64FloatAttr(entry.microseconds)}));
+  for (const auto &[key, entry] : entries) {
+    SmallVector<Attribute> parts = getAttributes(context, entry.recipe);
+    parts.push_back(builder.getF64FloatAttr(entry.microseconds));
+    schedules.append(key, builder.getArrayAttr(parts));
+  }
   module->setAttr(kTunedAttr, schedules.getDictionary(context));
 }
 
@@ -56,12 +83,13 @@ std::optional<Entry> tuning::findTuned(Operation *op, StringRef key) {
   auto entries =
       op->getParentOfType<ModuleOp>()->getAttrOfType<mlir::DictionaryAttr>(
           kTunedAttr);
-  auto pair = entries ? entries.getAs<mlir::ArrayAttr>(key) : nullptr;
-  if (!pair || pair.size() != 2 || !isa<ScheduleAttr>(pair[0]) ||
-      !isa<mlir::FloatAttr>(pair[1]))
+  auto parts = entries ? entries.getAs<mlir::ArrayAttr>(key) : nullptr;
+  if (!parts || parts.empty())
     return std::nullopt;
-  return Entry{cast<ScheduleAttr>(pair[0]).getValue(),
-               cast<mlir::FloatAttr>(pair[1]).getValueAsDouble()};
+  std::optional<Recipe> recipe = getRecipe(parts.getValue().drop_back());
+  auto time = dyn_cast<mlir::FloatAttr>(parts.getValue().back());
+  return recipe && time ? std::optional(Entry{*recipe, time.getValueAsDouble()})
+                        : std::nullopt;
 }
 
 Expected<Section> Database::merge(const Section &addition) {
@@ -85,17 +113,25 @@ Expected<Section> Database::merge(const Section &addition) {
 
 static Expected<Entry> parseEntry(const json::Object &object,
                                   MLIRContext &context) {
-  StringRef text = object.getString("schedule").value_or("");
-  auto schedule =
-      dyn_cast_or_null<ScheduleAttr>(text.starts_with("#graph.schedule<")
-                                         ? mlir::parseAttribute(text, &context)
-                                         : nullptr);
-  if (!schedule)
-    return makeError("expected \"schedule\" to be a #graph.schedule");
+  const json::Array *stages = object.getArray("stages");
+  json::Array alone{object.getString("schedule").value_or("")};
+  SmallVector<Attribute> parts;
+  for (const json::Value &part : stages ? *stages : alone) {
+    StringRef text = part.getAsString().value_or("");
+    bool isKnown = text.starts_with("#graph.schedule<") ||
+                   (stages && text.starts_with("#graph.tiling<"));
+    parts.push_back(isKnown ? mlir::parseAttribute(text, &context) : nullptr);
+  }
+  std::optional<Recipe> recipe = getRecipe(parts);
+  if (!recipe)
+    return makeError(
+        stages
+            ? "expected \"stages\" to be #graph.schedules and a #graph.tiling"
+            : "expected \"schedule\" to be a #graph.schedule");
   double microseconds = object.getNumber("microseconds").value_or(0);
   if (!std::isfinite(microseconds) || microseconds <= 0)
     return makeError("expected \"microseconds\" to be a positive number");
-  return Entry{schedule.getValue(), microseconds};
+  return Entry{*recipe, microseconds};
 }
 
 static Expected<Section> parseSection(const json::Value &value,
@@ -153,8 +189,13 @@ void Database::print(raw_ostream &os) const {
   context.loadDialect<GraphDialect>();
   json::OStream out(os, /*IndentSize=*/2);
   auto printEntry = [&](const Entry &entry) {
-    Attribute schedule = ScheduleAttr::get(&context, entry.schedule);
-    out.attribute("schedule", llvm::formatv("{0}", schedule).str());
+    json::Array parts;
+    for (Attribute part : getAttributes(&context, entry.recipe))
+      parts.push_back(llvm::formatv("{0}", part).str());
+    if (parts.size() == 1 && !entry.recipe.items)
+      out.attribute("schedule", parts.front());
+    else
+      out.attribute("stages", std::move(parts));
     out.attributeBegin("microseconds");
     out.rawValue(
         llvm::formatv("{0:F3}", std::max(entry.microseconds, 1e-3)).str());

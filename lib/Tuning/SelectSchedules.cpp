@@ -18,13 +18,8 @@ using namespace convc::tuning;
 using namespace mlir;
 
 namespace {
-struct Ranked {
-  Schedule schedule;
-  double time;
-};
-
 struct Choice {
-  /// The best schedule of each algorithm, fastest first.
+  /// The best recipe of each algorithm, fastest first.
   SmallVector<Ranked, 4> ranking;
   /// Why the algorithm that was asked for is not among them.
   StringRef refusal;
@@ -43,29 +38,28 @@ static StringRef whyNot(StringRef algorithm, const Layer &layer) {
   return whyNotWinograd(layer.shape);
 }
 
-static Choice choose(const Layer &layer, const Target &target,
+static Choice choose(const Group &group, const Target &target,
                      StringRef algorithm) {
   Choice choice;
-  std::vector<Schedule> candidates = getChoices(layer, target, algorithm);
+  std::vector<Recipe> candidates = getCandidates(group, target, algorithm);
   if (candidates.empty()) {
-    choice.refusal = whyNot(algorithm, layer);
-    candidates = getChoices(layer, target, "auto");
+    choice.refusal = whyNot(algorithm, group.front());
+    candidates = getCandidates(group, target, "auto");
   }
-  for (const Schedule &schedule : candidates) {
-    Ranked ranked{schedule, estimateTime(layer, schedule, target)};
-    auto *rival = llvm::find_if(choice.ranking, [&](const Ranked &other) {
-      return other.schedule.winograd == schedule.winograd &&
-             (schedule.winograd ||
-              other.schedule.algorithm == schedule.algorithm);
+  for (const Recipe &recipe : candidates) {
+    Ranked ranked{recipe, estimateTime(group, recipe, target)};
+    const Schedule &schedule = recipe.schedules.front();
+    auto *rival = llvm::find_if(choice.ranking, [&](const Ranked &known) {
+      const Schedule &other = known.recipe.schedules.front();
+      return other.winograd == schedule.winograd &&
+             (schedule.winograd || other.algorithm == schedule.algorithm);
     });
     if (rival == choice.ranking.end())
       choice.ranking.push_back(ranked);
-    else if (ranked.time < rival->time)
+    else if (ranked.seconds < rival->seconds)
       *rival = ranked;
   }
-  llvm::stable_sort(choice.ranking, [](const Ranked &a, const Ranked &b) {
-    return a.time < b.time;
-  });
+  std::ranges::stable_sort(choice.ranking, {}, &Ranked::seconds);
   return choice;
 }
 
@@ -79,57 +73,61 @@ struct SelectSchedulesPass
     if (failed(target))
       return signalPassFailure();
     std::map<Layer, Choice> choices;
-    for (auto &[conv, layer] : describeLayers(
+    for (auto &[op, layer] : describeLayers(
              getOperation(), *target, {algorithm, layout, storage, half})) {
-      if (ScheduleAttr given = conv.getScheduleAttr()) {
-        if (failed(check(conv, given.getValue(), *target)))
+      auto conv = dyn_cast<Conv2DOp>(op);
+      if (!conv)
+        continue;
+      if (conv.getSchedule() || !isKernel(op) || op->hasAttr(kTilingAttr) ||
+          llvm::any_of(op->getOperands(), isLocal)) {
+        if (failed(check(conv, layer, *target)))
           return signalPassFailure();
         continue;
       }
       auto [entry, isNew] = choices.try_emplace(layer);
       if (isNew)
-        entry->second = choose(layer, *target, algorithm);
-      std::optional<Entry> measured = findTuned(conv, getKey(layer, algorithm));
+        entry->second = choose({layer}, *target, algorithm);
+      std::optional<Entry> measured =
+          findTuned(conv, getKey({layer}, algorithm));
       if (measured &&
-          !accept(conv, layer, measured->schedule, entry->second, *target))
+          !accept(conv, layer, measured->recipe, entry->second, *target))
         measured.reset();
       apply(conv, layer, measured, entry->second, *target);
     }
   }
 
-  static LogicalResult check(Conv2DOp conv, const Schedule &schedule,
+  static LogicalResult check(Conv2DOp conv, const Layer &layer,
                              const Target &target) {
-    StringRef why = whyUnsupported(schedule, target);
+    if (!conv.getSchedule())
+      return conv.emitError("expected a schedule, since it is a stage");
+    StringRef why = whyUnsupported(conv.getScheduleAttr().getValue(),
+                                   layer.isInteger, target);
     if (why.empty())
       return success();
     return conv.emitError()
            << "illegal schedule for " << target.name << ": " << why;
   }
 
-  /// Returns whether the tuning database's `schedule` can be used, or says why
+  /// Returns whether the tuning database's `recipe` can be used, or says why
   /// not.
-  bool accept(Conv2DOp conv, const Layer &layer, const Schedule &schedule,
+  bool accept(Conv2DOp conv, const Layer &layer, const Recipe &recipe,
               const Choice &choice, const Target &target) {
-    StringRef why = whyIllegal(layer.shape, layer.isInteger, schedule);
-    if (why.empty())
-      why = whyUnsupported(schedule, target);
-    if (schedule.winograd && !layer.hasConstantWeights)
-      why = whyNot(schedule.getName(), layer);
-    if (schedule.half && !half)
-      why = "it multiplies in half precision";
+    StringRef why = whyUnfit({layer}, recipe, target);
     if (algorithm != "auto" && choice.refusal.empty() &&
-        schedule.getName() != algorithm)
+        recipe.getName() != algorithm)
       why = "it is not the algorithm that was asked for";
     if (!why.empty())
       emitRemark(conv.getLoc(), "ignores its tuned schedule: ") << why;
     return why.empty();
   }
 
-  void apply(Conv2DOp conv, const Layer &layer, std::optional<Entry> measured,
-             const Choice &choice, const Target &target) {
-    Schedule best =
-        measured ? measured->schedule : choice.ranking.front().schedule;
-    conv.setScheduleAttr(ScheduleAttr::get(&getContext(), best));
+  void apply(Conv2DOp conv, const Layer &layer,
+             const std::optional<Entry> &measured, const Choice &choice,
+             const Target &target) {
+    const Recipe &recipe =
+        measured ? measured->recipe : choice.ranking.front().recipe;
+    applyRecipe(conv.getOperation(), {layer}, recipe);
+    const Schedule &best = recipe.schedules.front();
     Location location = conv.getLoc();
     if (!choice.refusal.empty())
       emitRemark(location) << "uses " << best.getName() << " instead of "
@@ -142,8 +140,8 @@ struct SelectSchedulesPass
     remark << "chose " << best.getName() << (measured ? " as tuned" : "")
            << "; estimates for " << target.name << ": ";
     llvm::interleaveComma(choice.ranking, remark, [&](const Ranked &ranked) {
-      remark << llvm::formatv("{0} {1:F1} us", ranked.schedule.getName(),
-                              ranked.time * 1e6)
+      remark << llvm::formatv("{0} {1:F1} us", ranked.recipe.getName(),
+                              ranked.seconds * 1e6)
                     .str();
     });
   }

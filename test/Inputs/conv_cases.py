@@ -12,6 +12,11 @@ TYPES = {"float32": "f32", "int8": "i8", "uint8": "ui8", "int32": "i32"}
 LAYOUTS = ["nchw", "nhwc", "nc4hw4", "nc16hw16"]
 
 
+def format_schedule(algorithm, fields):
+    text = ", ".join(f"{key} = {value}" for key, value in fields.items())
+    return f" schedule <{algorithm}, {text}>"
+
+
 class Model:
     """One function of several chains. With `manual`, schedules and memories are
     written by hand; otherwise the compiler chooses them."""
@@ -103,10 +108,11 @@ class Model:
             pads[axis] = max(pads[axis], span - shape[2 + axis] - pads[axis + 2])
         return groups, outputs, size, strides, pads, dilations
 
-    def draw_schedule(self, inputs, layer, integer):
+    def draw_schedule(self, shape, layer, integer):
         """Returns a legal schedule, and whether it writes whole texels."""
         groups, outputs, size, strides, pads, dilations = layer
-        fields = {}
+        inputs, fields = shape[1], {}
+        pixels = shape[0] * (shape[2] + 3) * (shape[3] + 3)
         plain = groups == 1 and not integer
         if (
             plain
@@ -137,7 +143,21 @@ class Model:
         form = self.pick(
             "tile", "planar", "sum", "gemm", "gemm", "subgroup", "subgroup"
         )
-        if form == "planar":
+        words = self.has_words(integer) and "winograd" not in fields
+        if words and fits and self.chance(0.7):
+            fields |= self.draw_matrix(inputs // groups, size, integer, groups > 1)
+            return format_schedule("implicit_gemm", fields), whole or fields["tile"][
+                0
+            ] > 2
+        if words and algorithm == "depthwise" and not integer and not whole:
+            fields["core"] = "packed"
+        elif "winograd" in fields and self.chance(0.3) and inputs + outputs < 50:
+            # Enough slices that the tiles of each fit in local memory.
+            fields |= {"resident": "true", "slices": pixels // 8 + 1}
+            return format_schedule(
+                algorithm, fields | {"tile": tile, "workgroup": items}
+            ), True
+        elif form == "planar":
             tile = [self.pick(1, 2), self.pick(1, 2, 3, 4), self.pick(4, 8)]
         elif form == "sum" and groups == 1 and not whole:
             tile[1:], items = (
@@ -153,7 +173,12 @@ class Model:
             items, depth, fields["core"] = [16, self.pick(1, 2), 1], 16, "subgroup"
         if integer and inputs // groups // parts % 4 == 0 and tile[0] % 4 == 0:
             fields["core"] = "dot"
-        if self.half and self.profile["half_arithmetic"] and not integer:
+        if (
+            self.half
+            and self.profile["half_arithmetic"]
+            and not integer
+            and fields.get("core") != "packed"
+        ):
             fields["half"] = self.pick("true", "true", "false")
         fields |= {
             "tile": tile,
@@ -161,18 +186,46 @@ class Model:
             "depth": depth,
             "launches": self.pick(1, 1, 1, 3),
         }
-        text = ", ".join(f"{key} = {value}" for key, value in fields.items())
-        return f" schedule <{algorithm}, {text}>", whole or (
-            tile[0] >= 4 and "core" not in fields
+        texels = whole or (tile[0] >= 4 and "core" not in fields)
+        return format_schedule(algorithm, fields), texels
+
+    def has_words(self, integer):
+        return self.profile["matrix_unit"] and (self.half or integer)
+
+    def draw_matrix(self, inputs, size, integer, narrow=False, waves=None):
+        """Returns the fields of a matrix schedule, of `waves` if that is given."""
+        shares = [(1, 1, 1), (2, 1, 1), (1, 2, 1), (1, 1, 2), (2, 2, 1)]
+        limit = self.profile["max_workgroup_size"] // 32
+        across, down, parts = self.pick(
+            *[
+                s
+                for s in shares
+                if np.prod(s) <= limit
+                and waves in (None, np.prod(s))
+                and (s[0] == 1 or not narrow)
+            ]
         )
+        # An emulated fragment costs barriers, which make a build slow.
+        real = self.profile["matrix_unit"] != "emulated"
+        channels = self.pick(2, 4) if narrow else self.pick(2, 4, 8, 16 if real else 2)
+        pixels = self.pick(2, 4, 6) if real or channels == 2 else 2
+        depth = (64 if integer else 32) * parts * (self.pick(1, 2) if real else 1)
+        one_step = (inputs + 15) // 16 * 16 * size[0] * size[1] <= depth
+        return {
+            "tile": [channels, 1, pixels],
+            "workgroup": [4 * across, 8 * down, parts],
+            "depth": depth,
+            "core": "matrix",
+            "slabs": self.pick(0, 1 if one_step else 2, 2, 3),
+        }
 
     def convolution(self, name, x, weights, layer, attributes="", bias=None):
         """Returns the operation's name, and whether it writes whole texels."""
         groups, _, _, strides, pads, dilations = layer
         integer = weights.dtype == np.int8
         texels = False
-        if self.manual:
-            schedule, texels = self.draw_schedule(x.shape[1], layer, integer)
+        if self.manual and " schedule " not in attributes:
+            schedule, texels = self.draw_schedule(x.shape, layer, integer)
             attributes += schedule
         operands = [name, *[self.constant(c) for c in (weights, bias) if c is not None]]
         text = f"conv2d {{}} strides {strides} pads {pads} dilations {dilations} groups {groups}{attributes}"
@@ -208,26 +261,33 @@ class Model:
             and self.profile["max_image_size"]
             and self.chance(0.5)
         )
-        memory = f", #graph.memory<{layout}, {'image' if image else 'buffer'}, {'f16' if self.half else 'f32'}>>"
+        storage = "image" if image else "buffer"
+        self.set_memory(name, f"{layout}, {storage}, {'f16' if self.half else 'f32'}")
+
+    def set_memory(self, name, fields):
+        memory = f", #graph.memory<{fields}>>"
         self.types[name] = self.types[name][:-1] + memory
         self.lines[-1] = self.lines[-1][:-1] + memory
 
-    def float_layer(self, name, x, last):
-        layer = groups, outputs, size, strides, pads, dilations = self.draw_window(
-            x.shape
-        )
+    def weighted(self, name, x, layer, attributes=""):
+        """Returns a float convolution's name and result, and whether it writes texels."""
+        groups, outputs, size, strides, pads, dilations = layer
         weights = self.normal(outputs, x.shape[1] // groups, *size)
         weights /= np.float32(np.sqrt(weights[0].size * max(np.mean(x * x), 1e-3)))
-        quantization, attributes = self.weights, ""
+        quantization = self.weights
         if self.chance(0.25):
             quantization = self.pick(4, 8), self.pick(4, 5, 16, 32)
-            attributes = " quantization <bits = {}, block = {}>".format(*quantization)
+            attributes += " quantization <bits = {}, block = {}>".format(*quantization)
         effective = dequantized(weights, *quantization) if quantization else weights
         y = convolve(x, effective, strides, pads, dilations, groups)
         bias = self.normal(outputs) / 2 if self.chance(0.7) else None
         if bias is not None:
             y = y + bias[:, None, None]
         name, texels = self.convolution(name, x, weights, layer, attributes, bias)
+        return name, y, texels
+
+    def float_layer(self, name, x, last):
+        name, y, texels = self.weighted(name, x, self.draw_window(x.shape))
         name, y = self.epilogue(name, y)
         if self.manual and not last:
             self.hold(name, texels)

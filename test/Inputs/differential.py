@@ -17,11 +17,13 @@ from pathlib import Path
 
 import numpy as np
 
-from conv_cases import LAYOUTS, Model
+from conv_cases import LAYOUTS
 from conv_reference import relative_error
+from fusion_cases import FusedModel
 
-CHAINS, CHAIN_LENGTH = 3, 3
-CASES_PER_MODEL = CHAINS * CHAIN_LENGTH + 1
+CHAINS, CHAIN_LENGTH = 2, 3
+# With a chain of stages and an integer layer.
+CASES_PER_MODEL = 10
 ALGORITHMS = [
     "auto",
     "direct",
@@ -51,7 +53,13 @@ def draw(seed, native, small):
     profile["dot_product"] = native["dot_product"] or "emulated"
     if rng.random() < 0.25:
         profile |= {"max_scratch_bytes": 100_000, "max_launch_multiplies": 200_000}
-    half, manual = rng.random() < 0.4, rng.random() < 0.7
+    if rng.random() < 0.4:
+        profile["matrix_unit"] = native["matrix_unit"] or "emulated"
+        profile["local_memory_bytes"] = max(profile["local_memory_bytes"], 32768)
+    half, manual = (
+        rng.random() < (0.7 if profile["matrix_unit"] else 0.3),
+        rng.random() < 0.7,
+    )
     weights = None if manual or rng.random() < 0.6 else (int(rng.choice([4, 8])), 32)
     flags = ["--precision", "f16" if half else "f32"]
     flags += ["--storage", rng.choice(["auto", "buffer", "image"])]
@@ -60,15 +68,21 @@ def draw(seed, native, small):
             "--layout",
             rng.choice(["auto", *LAYOUTS]),
             "--conv-algo",
-            rng.choice(ALGORITHMS),
+            rng.choice(ALGORITHMS) if rng.random() < 0.6 else "auto",
         ]
     if weights:
         flags += ["--weights", f"int{weights[0]}"]
 
-    model = Model(rng, profile, half, manual, weights, small)
+    model = FusedModel(rng, profile, half, manual, weights, small)
     for _ in range(CHAINS):
         model.add_float_chain(CHAIN_LENGTH)
-    model.add_integer_layer()
+    model.add_staged_chain()
+    if not manual:
+        model.add_siblings()
+    if rng.random() < 0.7:
+        model.add_integer_layer()
+    else:
+        model.add_integer_chain()
     return model, profile, flags
 
 

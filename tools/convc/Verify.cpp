@@ -186,7 +186,7 @@ double Verifier::getTolerance() {
   bool hasHalves = llvm::any_of(model.getResultTypes(), [](Type type) {
     return getElementTypeOrSelf(type).isF16();
   });
-  return options.pipeline.half || hasHalves ? 2e-2 : 1e-4;
+  return reference::getTolerance(options.pipeline.half || hasHalves);
 }
 
 llvm::Error Verifier::findDivergence() {

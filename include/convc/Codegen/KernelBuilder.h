@@ -84,6 +84,8 @@ public:
   /// plan's memories. A local array is returned as it is.
   Value bind(Value memory, StringRef name, bool write);
   Value declareLocal(int64_t size, Type element, StringRef name);
+  /// Lays the next local arrays end to end in the pool, from byte `place`.
+  void placeLocals(int64_t place) { nextPlace = place; }
 
   int64_t getGroups() const { return groups; }
   ArrayRef<Value> getMemories() const { return memories; }
@@ -120,7 +122,7 @@ public:
   Val get(Args... args) {
     Key key = {reinterpret_cast<uintptr_t>(
                    mlir::TypeID::get<Op>().getAsOpaquePointer()),
-               std::is_same_v<Op, kernel::LoadOp> ? getEpoch(args...) : 0};
+               getEpoch(args...)};
     (append(key, args), ...);
     if (Value found = find(key))
       return {*this, found};
@@ -130,8 +132,8 @@ public:
   /// Creates an `Op` that may have effects.
   template <typename Op, typename... Args>
   Op create(Args... args) {
-    if constexpr (llvm::is_one_of<Op, kernel::StoreOp,
-                                  kernel::BarrierOp>::value)
+    if constexpr (llvm::is_one_of<Op, kernel::StoreOp, kernel::BarrierOp,
+                                  kernel::AwaitOp>::value)
       ++epoch;
     return Op::create(builder, builder.getUnknownLoc(), unwrap(args)...);
   }
@@ -192,6 +194,7 @@ private:
   uintptr_t epoch = 1;
 
   int64_t groups = 0;
+  std::optional<int64_t> nextPlace;
   const Atom *lane = nullptr;
   SmallVector<Value> memories;
   DenseMap<std::pair<Value, unsigned>, Value> arguments;

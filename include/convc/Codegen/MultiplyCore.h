@@ -4,6 +4,7 @@
 #define CONVC_CODEGEN_MULTIPLYCORE_H
 
 #include "convc/Codegen/View.h"
+#include "convc/Target/Target.h"
 
 namespace convc::codegen {
 
@@ -24,8 +25,11 @@ struct Contraction {
 /// How a work-item multiplies. It knows nothing of layouts or of loops.
 class MultiplyCore {
 public:
+  /// `lane` is the work-item's place in its wave, for the matrix core.
   static std::unique_ptr<MultiplyCore> create(KernelBuilder &b,
-                                              graph::Conv2DOp op);
+                                              graph::Conv2DOp op,
+                                              const Target &target,
+                                              const Index &lane);
   virtual ~MultiplyCore() = default;
 
   /// The types in which the factors are best staged.
@@ -34,12 +38,17 @@ public:
   /// The input that stands for zero.
   double getInputZero() const { return static_cast<double>(inputZero); }
 
-  /// Returns a sum of zero for each vector of `tile`.
-  Vals begin(ArrayRef<Lanes> tile) const;
+  /// Whether a weight of zero makes a product of zero.
+  bool hasTrueZeros() const { return weightZero == 0; }
+
+  /// Returns sums of zero for `tile`, in a form of the core's choice.
+  virtual Vals begin(ArrayRef<Lanes> tile) const;
   /// Returns `sums` plus, for each vector of `tile`, the products of `taps`.
   /// The taps run through neighbouring channels first.
   virtual Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                           ArrayRef<Tap> taps, Vals sums) const = 0;
+  /// Returns the sum of each vector of `tile`.
+  virtual Vals finish(ArrayRef<Lanes>, Vals sums) const { return sums; }
 
 protected:
   MultiplyCore(KernelBuilder &builder, graph::Conv2DOp op);
@@ -48,6 +57,11 @@ protected:
   Type inputType, weightType, sumType;
   int64_t inputZero, weightZero;
 };
+
+std::unique_ptr<MultiplyCore> createMatrixCore(KernelBuilder &b,
+                                               graph::Conv2DOp op,
+                                               const Target &target,
+                                               const Index &lane);
 
 } // namespace convc::codegen
 

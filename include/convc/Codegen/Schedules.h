@@ -3,19 +3,9 @@
 #ifndef CONVC_CODEGEN_SCHEDULES_H
 #define CONVC_CODEGEN_SCHEDULES_H
 
-#include "convc/Codegen/Epilogue.h"
-#include "convc/Target/Target.h"
+#include "convc/Codegen/Stage.h"
 
 namespace convc::codegen {
-
-/// What a schedule works with. It sets the launch, reads `input`, and hands its
-/// results to `output`.
-struct Stage {
-  KernelBuilder &b;
-  const Target &target;
-  const View &input;
-  const Output &output;
-};
 
 /// Register tiles, fed from global memory: direct, pointwise and depthwise.
 void generateDirect(const Stage &stage, graph::Conv2DOp op,

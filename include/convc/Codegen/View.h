@@ -39,6 +39,34 @@ struct Fragment {
   Val value;
 };
 
+/// A box of a tensor's positions.
+struct Cuboid {
+  Coords origin;
+  Shape extents;
+
+  static Cuboid whole(ArrayRef<int64_t> shape) {
+    return {Coords(shape.size()), Shape(shape)};
+  }
+  /// Convert between positions in the tensor and offsets from the origin.
+  Coords toOffsets(const Coords &at) const;
+  Coords fromOffsets(const Coords &offsets) const;
+  Predicate contains(const Coords &at) const {
+    return Predicate::within(toOffsets(at), extents);
+  }
+};
+
+/// Neighbouring elements of a buffer, which exist where `guard` holds.
+struct Address {
+  Value buffer;
+  StringRef name;
+  Index offset;
+  Predicate guard;
+
+  bool isLocal() const {
+    return cast<kernel::BufferType>(buffer.getType()).getLocal();
+  }
+};
+
 class View {
 public:
   /// One element. If the guard is false, a read gives zero and a write does
@@ -55,7 +83,12 @@ public:
     int64_t laneAxis;
     /// For neighbouring work-items.
     int64_t itemAxis;
+    /// The lanes that make a full access.
+    int64_t width = 4;
   };
+
+  static SmallVector<Predicate> getGuards(ArrayRef<Access> lanes);
+  static Lanes getPositions(ArrayRef<Access> lanes);
 
   View(KernelBuilder &builder, ArrayRef<int64_t> shape)
       : b(builder), shape(shape) {}
@@ -71,7 +104,20 @@ public:
   /// Stores the elements that are inside the tensor.
   void store(ArrayRef<Fragment> fragments) const;
 
+  /// Returns the address of `lanes`, if they are one aligned run of `element`s
+  /// that a guard or the view's own padding can replace with `fill`.
+  std::optional<Address> find(ArrayRef<Coords> lanes, Type element, double fill,
+                              const Predicate &guard = {}) const;
+  /// Returns two halves or four bytes as one word.
+  Val loadWord(ArrayRef<Coords> lanes, Type element, double fill = 0) const;
+  /// Returns what the view holds around the tensor, if it holds anything.
+  virtual std::optional<double> getPadding() const { return std::nullopt; }
+
   /// For views that are built on others.
+  virtual std::optional<Address> locate(ArrayRef<Access>, Type) const {
+    return std::nullopt;
+  }
+
   Val read(ArrayRef<Access> lanes, Type type) const;
   virtual void write(ArrayRef<Access> elements, ArrayRef<Val> values) const;
   /// Returns what an access at `at` must check. Padding that is safe to touch
@@ -87,6 +133,16 @@ protected:
 
 using ViewPtr = std::unique_ptr<View>;
 
+/// Returns a word whose every `element` is `value`.
+Val makeWord(KernelBuilder &b, double value, Type element);
+
+/// Returns the two ends of an asynchronous copy, if one can move these lanes.
+std::optional<std::pair<Address, Address>>
+findCopy(const View &source, ArrayRef<Coords> from, const Predicate &guard,
+         const View &target, ArrayRef<Coords> to, Type element);
+void startCopy(KernelBuilder &b, const Address &from, const Address &to,
+               double fill);
+
 /// A tensor in one of the plan's buffers or images.
 ViewPtr createMemoryView(KernelBuilder &b, ArrayRef<int64_t> shape,
                          graph::MemoryAttr memory, Value handle,
@@ -96,6 +152,15 @@ ViewPtr createMemoryView(KernelBuilder &b, ArrayRef<int64_t> shape,
 ViewPtr createLocalView(KernelBuilder &b, ArrayRef<int64_t> shape, int64_t size,
                         Type element, StringRef name,
                         std::function<Index(const Coords &)> getOffset);
+
+/// The `held` part of a tensor in a new local array, channels last. Where that
+/// leaves the tensor, it holds `padding`, so that reads need no guard.
+ViewPtr createTileView(KernelBuilder &b, ArrayRef<int64_t> shape,
+                       const Cuboid &held, int64_t pitch, Type element,
+                       double padding, StringRef name);
+/// A view that ignores what is written outside `box`.
+ViewPtr createClippedView(KernelBuilder &b, const View &whole,
+                          const Cuboid &box);
 
 /// A tensor whose element at a position is that of `source` at `map` of it.
 /// With a `fill`, the map may leave the source.

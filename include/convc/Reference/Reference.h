@@ -33,6 +33,9 @@ private:
   DenseMap<Value, std::optional<graph::HostTensor>> known;
 };
 
+/// Returns the relative error by which a device may differ from the host.
+inline double getTolerance(bool half) { return half ? 2e-2 : 1e-4; }
+
 } // namespace convc::reference
 
 #endif // CONVC_REFERENCE_REFERENCE_H

@@ -3,7 +3,7 @@
 #ifndef CONVC_TARGET_TARGET_H
 #define CONVC_TARGET_TARGET_H
 
-#include "convc/Support/LLVM.h"
+#include "convc/Target/MatrixUnit.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -23,7 +23,11 @@ struct Target {
   int64_t maxImageSize = 0;
   bool halfArithmetic = false;
   /// The files of kernels/ that provide these; empty for none.
-  std::string subgroups, dotProduct;
+  std::string subgroups, dotProduct, matrixUnit;
+  FragmentLayout matrixSums, matrixInputs, matrixWeights;
+  /// What a kernel that uses the matrix unit may declare, if that is more than
+  /// the device reports.
+  int64_t matrixLocalBytes = 0;
 
   // Preferences and budgets.
   std::string layout, storage;
@@ -44,6 +48,11 @@ struct Target {
   double clockGHz = 0;
   double bandwidthGBs = 0;
   double launchMicroseconds = 0;
+
+  /// Returns the local memory for a kernel that uses the matrix unit, or not.
+  int64_t getLocalBytes(bool usesMatrixUnit) const {
+    return std::max(localMemoryBytes, usesMatrixUnit ? matrixLocalBytes : 0);
+  }
 
   static std::vector<Target> getBuiltIn();
   /// Returns a built-in target by name, or the profile in a JSON file.

@@ -3,15 +3,14 @@
 #ifndef CONVC_TUNING_DATABASE_H
 #define CONVC_TUNING_DATABASE_H
 
-#include "convc/Dialect/Graph/IR/Schedule.h"
-#include "convc/Target/Target.h"
+#include "convc/Tuning/Layer.h"
 
 #include <map>
 
 namespace convc::tuning {
 
 struct Entry {
-  graph::Schedule schedule;
+  Recipe recipe;
   double microseconds = 0;
 };
 

@@ -1,4 +1,4 @@
-//===- Layer.h - What decides a convolution's schedule --------------------===//
+//===- Layer.h - What decides a kernel's schedule -------------------------===//
 
 #ifndef CONVC_TUNING_LAYER_H
 #define CONVC_TUNING_LAYER_H
@@ -8,11 +8,13 @@
 
 namespace convc::tuning {
 
-/// A convolution, as far as its speed depends on it.
+/// An operation, as far as its speed depends on it.
 struct Layer {
+  /// A pool and a mean have the shape of a depthwise convolution.
   graph::ConvShape shape;
   /// The stored sizes of an activation and of a weight.
   int64_t elementBits = 32, weightBits = 32;
+  enum Kind : uint8_t { Convolution, Pool, Mean } kind = Convolution;
   bool isInteger = false;
   /// Whether the weights are decoded in the kernel.
   bool isQuantized = false;
@@ -21,7 +23,13 @@ struct Layer {
   bool planarInput = false, planarOutput = false;
   /// Whether the output should be an image, which is written in whole texels.
   bool wantsImage = false;
-  /// The operands of the epilogue that are as large as the output.
+  /// Whether the input is computed as it is read, and whether the epilogue has
+  /// an exponential or the like.
+  bool hasComputedInput = false, hasCostlyEpilogue = false;
+  /// In a group, whether the next layer reads this one as a residual, and has
+  /// an input of its own.
+  bool feedsEpilogue = false;
+  /// The operands of the epilogue that are as large as the output, and held.
   int64_t residuals = 0;
   /// What Winograd's tiles, or the parts of a split sum, may take in the arena.
   int64_t scratchBytes = 0;
@@ -32,17 +40,53 @@ struct Layer {
   auto operator<=>(const Layer &) const = default;
 };
 
+/// Layers that share a kernel, each read by the next alone. Most are of one.
+using Group = std::vector<Layer>;
+
+/// How a group is computed.
+struct Recipe {
+  /// One for each convolution.
+  SmallVector<graph::Schedule, 1> schedules;
+  /// The `#graph.tiling` of a kernel with stages. Without, there are no items.
+  std::array<int64_t, 4> box = {};
+  int64_t items = 0;
+
+  bool usesWords() const {
+    return llvm::any_of(schedules, std::mem_fn(&graph::Schedule::usesWords));
+  }
+  /// The name of its first algorithm.
+  std::string getName() const {
+    return schedules.empty() ? "pooling" : schedules.front().getName();
+  }
+};
+
 /// Returns why `target` cannot run `schedule`, or an empty string.
-StringRef whyUnsupported(const graph::Schedule &schedule, const Target &target);
+StringRef whyUnsupported(const graph::Schedule &schedule, bool isInteger,
+                         const Target &target);
+/// Returns why `recipe` cannot compute `group` on `target`, or an empty string.
+StringRef whyUnfit(const Group &group, const Recipe &recipe,
+                   const Target &target);
 
-/// Returns the schedules that are worth ranking, all of which `target` can run.
-/// `name` is "auto", or the value of --conv-algo that they must have.
-std::vector<graph::Schedule>
-getCandidates(const Layer &layer, const Target &target, StringRef name);
+/// Returns the recipes that are worth ranking, all of which `target` can run.
+/// `algorithm` is "auto", or the value of --conv-algo that they must have.
+std::vector<Recipe> getCandidates(const Group &group, const Target &target,
+                                  StringRef algorithm);
 
-/// Returns the expected time of all the launches of `schedule`, in seconds.
-double estimateTime(const Layer &layer, const graph::Schedule &schedule,
+/// Returns the expected time of all the launches of `recipe`, in seconds.
+double estimateTime(const Group &group, const Recipe &recipe,
                     const Target &target);
+
+struct Ranked {
+  Recipe recipe;
+  double seconds = HUGE_VAL;
+};
+/// Returns the candidate with the least estimate, or one that takes forever.
+Ranked findFastest(const Group &group, const Target &target);
+
+/// Returns the name of `group` in a tuning database, under the value
+/// `algorithm` of --conv-algo. Databases hold these names, so a layer's must
+/// never change: a new property adds a word only to the layers that have it.
+std::string getKey(const Group &group, StringRef algorithm);
 
 } // namespace convc::tuning
 

@@ -7,36 +7,44 @@
 #include "convc/Tuning/Layer.h"
 #include "convc/Tuning/Passes.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace convc::tuning {
 
-/// Returns each convolution of `model` that is a kernel, as a layer.
-std::vector<std::pair<graph::Conv2DOp, Layer>>
-describeLayers(mlir::func::FuncOp model, const Target &target,
-               const SelectSchedulesPassOptions &options);
+/// The convolutions, pools and means of a model that are kernels or stages.
+using Layers = llvm::MapVector<Operation *, Layer>;
 
-/// Returns the candidates that also suit what `layer` inlines.
-std::vector<graph::Schedule>
-getChoices(const Layer &layer, const Target &target, StringRef algorithm);
+Layers describeLayers(mlir::func::FuncOp model, const Target &target,
+                      const SelectSchedulesPassOptions &options);
 
-/// Returns the least estimate of any of them.
-double estimateFastest(const Layer &layer, const Target &target);
-
-/// A depthwise convolution or a pool, which the 1x1 after it could compute.
+/// Operations that could be one kernel.
 struct Fusion {
-  Operation *producer, *consumer;
-  /// The two apart, and together.
-  Layer first, second, fused;
+  enum Kind : uint8_t {
+    /// Each is a stage that the next reads from local memory.
+    Staged,
+    /// A window, which the 1x1 convolution after it computes as it reads.
+    Inlined,
+    /// Convolutions of one input, as one with all their output channels.
+    Merged
+  } kind;
+  SmallVector<Operation *, 3> ops;
+  Group together;
 };
 
-std::vector<Fusion> findFusions(mlir::func::FuncOp model, const Target &target,
+/// Returns the fusions among `layers`. Some of them overlap.
+std::vector<Fusion> findFusions(const Layers &layers, const Target &target,
                                 const SelectSchedulesPassOptions &options);
+
+/// Gives `recipe` to the operations of `group`.
+void applyRecipe(ArrayRef<Operation *> ops, const Group &group,
+                 const Recipe &recipe);
 /// Leaves `producer` to be computed by its reader.
 void inlineProducer(Operation *producer);
 
-/// Returns the name of `layer` in a tuning database, under the value
-/// `algorithm` of --conv-algo. Databases hold these names, so a layer's must
-/// never change: a new property adds a word only to the layers that have it.
-std::string getKey(const Layer &layer, StringRef algorithm);
+/// Returns whether `mergeSiblings` can join the two.
+bool canMerge(graph::Conv2DOp first, graph::Conv2DOp second);
+/// Replaces convolutions with slices of one, and returns that.
+Operation *mergeSiblings(ArrayRef<Operation *> siblings);
 
 } // namespace convc::tuning
 

@@ -18,10 +18,12 @@ class Tuning_Pass<string name> : Pass<name, "::mlir::func::FuncOp"> {
 }
 
 def FuseLayersPass : Tuning_Pass<"fuse-layers"> {
-  let summary = "Inlines depthwise convolutions and pools into the next 1x1";
+  let summary = "Puts layers in one kernel, where that beats several";
   let description = [{
-    Where one kernel beats two, the producer becomes `inlined`. The module's
-    `convc.tuned` decides if it has all three times, or else the cost model.
+    A chain of up to three convolutions, pools and means becomes stages, whose
+    results are `local`. A depthwise convolution or a pool becomes `inlined` in
+    the 1x1 after it. Convolutions of one input become one. The times come from
+    the module's `convc.tuned`, or else from the cost model.
   }];
 }
 

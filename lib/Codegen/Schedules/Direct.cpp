@@ -16,8 +16,9 @@ using graph::ConvShape;
 using graph::Schedule;
 
 /// Returns the vectors of the tile whose first pixel is `corner`.
-static SmallVector<Lanes, 0>
-getTile(const ConvGrid &grid, const Schedule &schedule, const Coords &corner) {
+static SmallVector<Lanes, 0> getTile(const ConvGrid &grid, const Coords &origin,
+                                     const Coords &corner) {
+  const Schedule &schedule = grid.schedule;
   Shape extents = {1, schedule.tile.channels, schedule.tile.rows,
                    schedule.tile.columns};
   int64_t axis = schedule.isPlanar() ? kW : kC;
@@ -27,31 +28,31 @@ getTile(const ConvGrid &grid, const Schedule &schedule, const Coords &corner) {
       {extents[kH], extents[kW], extents[kC]}, [&](ArrayRef<int64_t> at) {
         if (at[axis == kW ? 1 : 2] % width != 0)
           return;
-        tile.push_back(getLanes(
-            {corner[0], grid.firstChannel + grid.getChannelInBlock(at[2]),
-             corner[1] * extents[kH] + at[0], corner[2] * extents[kW] + at[1]},
-            axis, width));
+        tile.push_back(
+            getLanes({origin[kN] + corner[0],
+                      grid.firstChannel + grid.getChannelInBlock(at[2]),
+                      origin[kH] + corner[1] * extents[kH] + at[0],
+                      origin[kW] + corner[2] * extents[kW] + at[1]},
+                     axis, width));
       });
   return tile;
 }
 
-void codegen::generateDirect(const Stage &stage, graph::Conv2DOp op,
-                             const View &weights) {
+static void generateTile(const Stage &stage, const ConvGrid &grid,
+                         graph::Conv2DOp op, const View &weights) {
   KernelBuilder &b = stage.b;
-  ConvShape shape = op.getConvShape();
-  Schedule schedule = op.getScheduleAttr().getValue();
+  const ConvShape &shape = grid.shape, &boxed = grid.boxed;
+  const Schedule &schedule = grid.schedule;
   const graph::Window &window = shape.window;
-  ConvGrid grid(b, shape, schedule,
-                stage.output.getView().getOrder().itemAxis == kC);
 
   // Spare work-items repeat the last tile, so that none leaves before a
   // barrier.
-  Shape tiles = {shape.batch, ceilDiv(shape.height, schedule.tile.rows),
-                 ceilDiv(shape.width, schedule.tile.columns)};
+  Shape tiles = {boxed.batch, ceilDiv(boxed.height, schedule.tile.rows),
+                 ceilDiv(boxed.width, schedule.tile.columns)};
   Index number = grid.pixelBlock * schedule.workgroup.pixels + grid.pixelItem;
   Coords corner = b.split(b.min(number, countElements(tiles) - 1, "tile"),
                           tiles, {"n", "tile_y", "tile_x"});
-  SmallVector<Lanes, 0> tile = getTile(grid, schedule, corner);
+  SmallVector<Lanes, 0> tile = getTile(grid, stage.box.origin, corner);
 
   Contraction factors{stage.input, weights,
                       [&](const Coords &at, const Tap &tap) -> Coords {
@@ -63,7 +64,8 @@ void codegen::generateDirect(const Stage &stage, graph::Conv2DOp op,
                       [](const Coords &at, const Tap &tap) -> Coords {
                         return {at[kC], tap.channel, tap.row, tap.column};
                       }};
-  std::unique_ptr<MultiplyCore> core = MultiplyCore::create(b, op);
+  std::unique_ptr<MultiplyCore> core =
+      MultiplyCore::create(b, op, stage.target, grid.lane);
 
   // Adds `count` input channels from `first`, at every tap of the window.
   auto [rows, columns] = schedule.getUnrolledWindow(shape);
@@ -98,4 +100,11 @@ void codegen::generateDirect(const Stage &stage, graph::Conv2DOp op,
     sums =
         addChannels(own + steps * stride, std::min(rest, schedule.depth), sums);
   grid.finish(stage, tile, sums, Predicate::less(number, countElements(tiles)));
+}
+
+void codegen::generateDirect(const Stage &stage, graph::Conv2DOp op,
+                             const View &weights) {
+  ConvGrid::run(
+      stage, op, stage.output.getView().getOrder().itemAxis == kC,
+      [&](const ConvGrid &grid) { generateTile(stage, grid, op, weights); });
 }

@@ -34,19 +34,24 @@ Lanes VectorGrid::locate(KernelBuilder &b, const Index &number,
   return getLanes(first, order.laneAxis, width);
 }
 
-void codegen::forEachVector(const Stage &stage, ArrayRef<int64_t> shape,
+void codegen::forEachVector(const Stage &stage, const Cuboid &box,
                             View::Order order,
                             function_ref<void(const Lanes &)> body,
                             ArrayRef<StringRef> names) {
-  VectorGrid grid(shape, order, 4);
+  KernelBuilder &b = stage.b;
+  VectorGrid grid(box.extents, order, order.width);
   int64_t count = grid.getCount();
   // Small launches use small work-groups, to reach every compute unit.
   int64_t items = count < 256 * stage.target.computeUnits ? 64 : 128;
-  items = std::min({items, count, stage.target.maxWorkgroupSize});
-  auto [group, item] = stage.b.launch(ceilDiv(count, items), items);
-  Index number = group * items + item;
-  stage.b.when(Predicate::less(number, count), [&] {
-    body(grid.locate(stage.b, stage.b.min(number, count - 1, "number"), names));
+  items =
+      stage.host ? 1 : std::min({items, count, stage.target.maxWorkgroupSize});
+  stage.run({ceilDiv(count, items), items}, [&](const KernelBuilder::Ids &ids) {
+    Index number = ids.group * items + ids.item;
+    b.when(Predicate::less(number, count), [&] {
+      Lanes offsets = grid.locate(b, b.min(number, count - 1, "number"), names);
+      body(mapLanes(offsets,
+                    [&](const Coords &at) { return box.fromOffsets(at); }));
+    });
   });
 }
 
@@ -103,23 +108,36 @@ std::function<Vals()> Teams::combine(KernelBuilder &b, ArrayRef<Val> values,
 // Convolutions
 //===----------------------------------------------------------------------===//
 
-ConvGrid::ConvGrid(KernelBuilder &b, const graph::ConvShape &shape,
-                   const graph::Schedule &schedule, bool channelsFirst)
-    : shape(shape), schedule(schedule) {
-  auto [channels, pixels, members] = schedule.workgroup;
-  int64_t pixelBlocks = schedule.countPixelBlocks(shape);
-  int64_t channelBlocks = schedule.countChannelBlocks(shape);
-  bool subgroups = schedule.core == graph::Core::Subgroup;
-  auto ids = b.launch(pixelBlocks * channelBlocks, schedule.workgroup.getSize(),
-                      subgroups ? graph::kSubgroupSize : 1);
-  item = ids.item;
+void ConvGrid::run(const Stage &stage, graph::Conv2DOp op, bool channelsFirst,
+                   function_ref<void(const ConvGrid &)> body) {
+  ConvGrid grid;
+  grid.shape = op.getConvShape();
+  grid.boxed = grid.shape.withResult(stage.box.extents);
+  const graph::Schedule &schedule = grid.schedule =
+      op.getScheduleAttr().getValue();
+  Stage::Launch launch = {
+      schedule.countPixelBlocks(grid.boxed) *
+          schedule.countChannelBlocks(grid.boxed),
+      schedule.workgroup.getSize(), schedule.synchronizes(),
+      schedule.core == graph::Core::Matrix,
+      schedule.core == graph::Core::Subgroup ? graph::kSubgroupSize : 1};
+  stage.run(launch, [&](const KernelBuilder::Ids &ids) {
+    grid.item = ids.item;
+    grid.placeGroup(stage, ids.group);
+    grid.placeItem(stage, channelsFirst || launch.subgroupSize > 1);
+    body(grid);
+  });
+}
 
+void ConvGrid::placeGroup(const Stage &stage, const Index &group) {
+  int64_t pixelBlocks = schedule.countPixelBlocks(boxed);
+  int64_t channelBlocks = schedule.countChannelBlocks(boxed);
   Shape firstBlocks = {0};
   while ((firstBlocks.back() + channelBlocks) * schedule.getChannelBlock() <
-         shape.channels)
+         boxed.channels)
     firstBlocks.push_back(firstBlocks.back() + channelBlocks);
   Index firstBlock =
-      b.parameter("first_block", firstBlocks, firstBlocks.back());
+      stage.b.parameter("first_block", firstBlocks, firstBlocks.back());
   // Work-groups that share pixels run together, while those are in the cache.
   // Groups share nothing, so they take turns.
   int64_t perGroup =
@@ -128,17 +146,35 @@ ConvGrid::ConvGrid(KernelBuilder &b, const graph::ConvShape &shape,
                          ? perGroup
                          : channelBlocks;
   Coords block =
-      b.split(ids.group, {channelBlocks / together, pixelBlocks, together},
-              {"channel_group", "pixel_block", "channel_block"});
+      stage.b.split(group, {channelBlocks / together, pixelBlocks, together},
+                    {"channel_group", "pixel_block", "channel_block"});
   pixelBlock = block[1];
-  firstChannel = (firstBlock + block[0] * together + block[2]) *
-                 schedule.getChannelBlock();
+  firstChannel =
+      stage.box.origin[kC] + (firstBlock + block[0] * together + block[2]) *
+                                 schedule.getChannelBlock();
+}
 
+void ConvGrid::placeItem(const Stage &stage, bool channelsFirst) {
+  KernelBuilder &b = stage.b;
+  auto [channels, pixels, members] = schedule.workgroup;
   Coords place =
       b.split(item, {members, channels * pixels}, {"sum_item", "team"});
   sumItem = place[0];
   team = place[1];
-  if (channelsFirst || subgroups) {
+  if (schedule.core == graph::Core::Matrix) {
+    // A wave is a block of work-items, in the order of the unit's sums. Its
+    // lane is a symbol of its own, so that the core can take it out again.
+    const FragmentLayout &sums = stage.target.matrixSums;
+    int64_t lanes = sums.countLanes(), across = sums.countLanes('n'),
+            down = sums.countLanes('m');
+    lane = b.symbol(b.materialize(item % lanes).named("lane"), 0, lanes - 1);
+    auto inWave = [&](char axis) {
+      return sums.findHolder(axis, sums.locate<Index>(axis, lane, 0)).first;
+    };
+    place = b.split(team / lanes, {pixels / down, channels / across},
+                    {"pixel_wave", "channel_wave"});
+    place = {place[1] * across + inWave('n'), place[0] * down + inWave('m')};
+  } else if (channelsFirst) {
     place = b.split(team, {pixels, channels}, {"pixel_item", "channel_item"});
     std::swap(place[0], place[1]);
   } else {

@@ -26,10 +26,10 @@ private:
   Shape axes, extents;
 };
 
-/// Launches one work-item for each vector of four in `shape`, and calls `body`
-/// with its positions.
-void forEachVector(const Stage &stage, ArrayRef<int64_t> shape,
-                   View::Order order, function_ref<void(const Lanes &)> body,
+/// Runs one work-item for each vector in `box`, and calls `body` with its
+/// positions.
+void forEachVector(const Stage &stage, const Cuboid &box, View::Order order,
+                   function_ref<void(const Lanes &)> body,
                    ArrayRef<StringRef> names = {});
 
 /// The work-items of a work-group, in teams whose members combine their values.
@@ -46,9 +46,10 @@ struct Teams {
 /// A work-item's place in the launch of a convolution.
 class ConvGrid {
 public:
-  /// Sets the launch. Neighbouring work-items differ in channels, or in pixels.
-  ConvGrid(KernelBuilder &b, const graph::ConvShape &shape,
-           const graph::Schedule &schedule, bool channelsFirst);
+  /// Runs `body` in each work-item. Neighbouring ones differ in channels, or in
+  /// pixels.
+  static void run(const Stage &stage, graph::Conv2DOp op, bool channelsFirst,
+                  function_ref<void(const ConvGrid &)> body);
 
   /// Returns the place of the work-item's `i`th output channel in its block.
   /// Work-items take vectors in turn, so that their accesses are neighbours.
@@ -59,13 +60,19 @@ public:
   void finish(const Stage &stage, ArrayRef<Lanes> tile, ArrayRef<Val> sums,
               const Predicate &guard) const;
 
-  Index item;
+  /// The whole convolution, and its results in the stage's box.
+  graph::ConvShape shape, boxed;
+  graph::Schedule schedule;
+  /// The place in the work-group, and for the matrix core in the wave.
+  Index item, lane;
+
   Index firstChannel, pixelBlock;
   Index channelItem, pixelItem, sumItem;
 
 private:
-  graph::ConvShape shape;
-  graph::Schedule schedule;
+  void placeGroup(const Stage &stage, const Index &group);
+  void placeItem(const Stage &stage, bool channelsFirst);
+
   Index team;
 };
 

@@ -2,14 +2,14 @@
 //
 // A convolution is the product of a pixels x products matrix, gathered from the
 // input as it is needed, and a products x channels matrix of weights. A
-// work-group stages a slab of each in local memory. It has two sets of slabs:
-// while it multiplies one, the loads for the other are in flight.
+// work-group stages each in a ring of slabs: while it multiplies one step, the
+// loads for the next ones are in flight. A resident input needs no slabs.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribution.h"
+#include "Slabs.h"
 
-#include "convc/Codegen/MultiplyCore.h"
+#include <numeric>
 
 using namespace convc;
 using namespace convc::codegen;
@@ -17,203 +17,197 @@ using graph::ConvShape;
 using graph::Schedule;
 
 namespace {
-/// Values on their way from global memory to a slab.
-struct Staged {
-  const View *slab;
-  SmallVector<Fragment, 1> fragments;
-};
-
 class ImplicitGemm {
 public:
-  ImplicitGemm(const Stage &stage, graph::Conv2DOp op, const View &weights);
-  void generate() const;
+  ImplicitGemm(const Stage &stage, const ConvGrid &grid, graph::Conv2DOp op,
+               const View &weights);
+  void generate();
 
 private:
   Coords locatePixel(const Index &pixel) const;
   Tap locateProduct(const Index &product) const;
-  void forEachShare(
-      ArrayRef<int64_t> shape,
-      function_ref<void(const Coords &, const Predicate &)> visit) const;
-  SmallVector<Staged, 0> fetch(const Index &step) const;
-  void stash(ArrayRef<Staged> staged) const;
+  View::Access locateInput(const Index &row, const Index &product) const;
+  View::Access locateWeight(const Index &row, const Index &product) const;
+  Coords locateInPlace(const Index &row, const Index &product) const;
+  Contraction getFactors(const Index &step) const;
+  void fetch(const Index &step);
+  void stash();
 
   const Stage &stage;
   KernelBuilder &b;
+  const ConvGrid &grid;
   const View &weights;
-  ConvShape shape;
-  Schedule schedule;
-  ConvGrid grid;
+  const ConvShape &shape;
+  const Schedule &schedule;
   std::unique_ptr<MultiplyCore> core;
-  int64_t pixels, channels, depth;
-  /// The products that are neighbours in the slab of weights.
-  int64_t run;
-  /// Set x pixel x product, and set x channel x product.
-  ViewPtr inputSlab, weightSlab;
+  /// The channels of a tap, and the products of the sum, with their padding.
+  int64_t inputs, products, steps;
+  std::optional<Slabs> inputSlabs, weightSlabs;
 };
 } // namespace
 
-ImplicitGemm::ImplicitGemm(const Stage &stage, graph::Conv2DOp op,
-                           const View &weights)
-    : stage(stage), b(stage.b), weights(weights), shape(op.getConvShape()),
-      schedule(op.getScheduleAttr().getValue()),
-      grid(b, shape, schedule, /*channelsFirst=*/true),
-      core(MultiplyCore::create(b, op)),
-      pixels(schedule.tile.columns * schedule.workgroup.pixels),
-      channels(schedule.getChannelBlock()), depth(schedule.depth),
-      run(schedule.core == graph::Core::Dot ? 4 : 1) {
-  Shape padded = {2, pixels, schedule.getStagedPitch()};
-  inputSlab = createLocalView(
-      b, {2, pixels, depth}, countElements(padded), core->getInputType(),
-      "inputs",
-      [padded](const Coords &at) { return linearize<Index>(at, padded); });
-  weightSlab = createLocalView(
-      b, {2, channels, depth}, 2 * depth * channels, core->getWeightType(),
-      "filters", [this](const Coords &at) {
-        return linearize<Index>({at[0], at[2] / run, at[1], at[2] % run},
-                                {2, depth / run, channels, run});
-      });
+ImplicitGemm::ImplicitGemm(const Stage &stage, const ConvGrid &grid,
+                           graph::Conv2DOp op, const View &weights)
+    : stage(stage), b(stage.b), grid(grid), weights(weights), shape(grid.shape),
+      schedule(grid.schedule),
+      core(MultiplyCore::create(b, op, stage.target, grid.lane)),
+      inputs(schedule.getPaddedInputs(shape, core->getInputType().isInteger())),
+      products(inputs * shape.window.getTaps()),
+      steps(ceilDiv(products, schedule.depth)) {
+  if (schedule.slabs == 0)
+    return;
+  if (!schedule.resident)
+    inputSlabs.emplace(Slabs::forInput(
+        stage, grid, *core, std::bind_front(&ImplicitGemm::locateInput, this)));
+  weightSlabs.emplace(
+      Slabs::forWeights(stage, grid, *core, weights,
+                        std::bind_front(&ImplicitGemm::locateWeight, this)));
 }
 
-/// Returns the batch, row and column of a pixel.
+/// Returns the place of one of the box's pixels, at the first output channel.
 Coords ImplicitGemm::locatePixel(const Index &pixel) const {
-  return b.split(pixel, {shape.batch, shape.height, shape.width},
-                 {"n", "y", "x"});
+  const Shape &extents = stage.box.extents;
+  Coords at =
+      b.split(pixel, {extents[kN], extents[kH], extents[kW]}, {"n", "y", "x"});
+  at = stage.box.fromOffsets({at[0], 0, at[1], at[2]});
+  at[kC] = grid.firstChannel;
+  return at;
 }
 
 Tap ImplicitGemm::locateProduct(const Index &product) const {
   auto [rows, columns] = shape.window.size;
-  Coords at = b.split(product, {rows, columns, shape.getGroupInputs()},
-                      {"ky", "kx", "channel"});
+  Coords at =
+      b.split(product, {rows, columns, inputs}, {"ky", "kx", "channel"});
   return {at[2], at[0], at[1]};
 }
 
-/// Deals the positions of `shape` out to the work-items, and visits this one's.
-void ImplicitGemm::forEachShare(
-    ArrayRef<int64_t> shape,
-    function_ref<void(const Coords &, const Predicate &)> visit) const {
-  int64_t count = countElements(shape), items = schedule.workgroup.getSize();
-  for (int64_t first = 0; first < count; first += items) {
-    Index number = grid.item + first;
-    visit(delinearize(number, shape), Predicate::less(number, count));
+View::Access ImplicitGemm::locateInput(const Index &row,
+                                       const Index &product) const {
+  Index number =
+      grid.pixelBlock * (schedule.tile.columns * schedule.workgroup.pixels) +
+      row;
+  Coords pixel =
+      locatePixel(b.min(number, grid.boxed.getPixels() - 1, "pixel"));
+  Tap tap = locateProduct(product);
+  return {{pixel[kN], grid.getInputChannel(pixel[kC], tap.channel),
+           shape.window.locate(0, pixel[kH], tap.row),
+           shape.window.locate(1, pixel[kW], tap.column)},
+          Predicate::less(product, products) &&
+              Predicate::less(tap.channel, shape.getGroupInputs())};
+}
+
+View::Access ImplicitGemm::locateWeight(const Index &row,
+                                        const Index &product) const {
+  Tap tap = locateProduct(product);
+  return {{grid.firstChannel + row, tap.channel, tap.row, tap.column}, {}};
+}
+
+/// Where no slab hides the padding of the sum, it has to add nothing. Any input
+/// will do if its weight is a true zero, and the last ones need no guard.
+Coords ImplicitGemm::locateInPlace(const Index &row,
+                                   const Index &product) const {
+  if (core->hasTrueZeros() && shape.groups == 1) {
+    int64_t run =
+        std::gcd<int64_t>(inputs, core->getInputType().isInteger() ? 16 : 8);
+    return locateInput(row, b.min(product / run, products / run - 1, "vector") *
+                                    run +
+                                product % run)
+        .at;
   }
+  // Otherwise the padding is a channel that no view has.
+  View::Access input = locateInput(row, product);
+  if (!input.guard.isAlways()) {
+    Val inside = b.select(input.guard, b.materialize(1), b.materialize(0));
+    input.at[kC] = input.at[kC] +
+                   (b.symbol(inside, 0, 1) - 1) * (input.at[kC].getMax() + 1);
+  }
+  return input.at;
 }
 
-SmallVector<Staged, 0> ImplicitGemm::fetch(const Index &step) const {
-  SmallVector<Staged, 0> staged;
-  Index set = step % 2;
-  // A lane past the end of the sum reads as zero. Where that holds of all four
-  // lanes or none, one test serves.
-  auto load = [&](const View &view, ArrayRef<Index> products, Type type,
-                  double fill, const Predicate &guard,
-                  function_ref<Coords(const Tap &, int64_t)> locate) {
-    Lanes lanes;
-    SmallVector<Predicate> guards;
-    for (const Index &product : products) {
-      lanes.push_back(locate(locateProduct(product), std::ssize(lanes)));
-      guards.push_back(guard && Predicate::less(product, shape.getDepth()));
-    }
-    if (type.isInteger())
-      type = b.getOpBuilder().getI8Type();
-    if (llvm::all_equal(guards))
-      return view.load(lanes, type, guards.front(), fill);
-    Vals values;
-    for (auto [lane, own] : llvm::zip_equal(lanes, guards))
-      values.push_back(view.load(lane, type, own, fill));
-    return b.pack(values);
-  };
-
-  // Neighbouring work-items follow the input's memory.
-  bool channelsFirst = stage.input.getOrder().itemAxis == kC;
-  Shape quads = {pixels, depth / 4};
-  if (!channelsFirst)
-    std::swap(quads[0], quads[1]);
-  forEachShare(quads, [&](const Coords &at, const Predicate &guard) {
-    Index row = at[channelsFirst ? 0 : 1],
-          column = at[channelsFirst ? 1 : 0] * 4;
-    Coords pixel = locatePixel(
-        b.min(grid.pixelBlock * pixels + row, shape.getPixels() - 1, "pixel"));
-    Index first = step * depth + column;
-    Val value =
-        load(stage.input, {first, first + 1, first + 2, first + 3},
-             core->getInputType(), core->getInputZero(), guard,
-             [&](const Tap &tap, int64_t) -> Coords {
-               return {pixel[0],
-                       grid.getInputChannel(grid.firstChannel, tap.channel),
-                       shape.window.locate(0, pixel[1], tap.row),
-                       shape.window.locate(1, pixel[2], tap.column)};
-             });
-    staged.push_back(
-        {inputSlab.get(), {{getLanes({set, row, column}, 2, 4), value}}});
-  });
-
-  forEachShare({depth / run, channels / 4}, [&](const Coords &at,
-                                                const Predicate &guard) {
-    Staged &share = staged.emplace_back(Staged{weightSlab.get()});
-    for (int64_t i = 0; i < run; ++i) {
-      Index product = at[0] * run + i, channel = at[1] * 4;
-      Val value =
-          load(weights, SmallVector<Index, 4>(4, step * depth + product),
-               core->getWeightType(), 0, guard,
-               [&](const Tap &tap, int64_t lane) -> Coords {
-                 return {grid.firstChannel + channel + lane, tap.channel,
-                         tap.row, tap.column};
-               });
-      share.fragments.push_back(
-          {getLanes({set, channel, product}, 1, 4), value});
-    }
-  });
-  return staged;
+Contraction ImplicitGemm::getFactors(const Index &step) const {
+  Index first = step * schedule.depth,
+        slab = step % std::max<int64_t>(schedule.slabs, 1);
+  return {inputSlabs ? inputSlabs->getView() : stage.input,
+          weightSlabs ? weightSlabs->getView() : weights,
+          [=, this](const Coords &at, const Tap &tap) {
+            return inputSlabs ? Coords{slab, at[0], tap.channel}
+                              : locateInPlace(at[0], first + tap.channel);
+          },
+          [=, this](const Coords &at, const Tap &tap) {
+            return weightSlabs ? Coords{slab, at[1], tap.channel}
+                               : locateWeight(at[1], first + tap.channel).at;
+          }};
 }
 
-void ImplicitGemm::stash(ArrayRef<Staged> staged) const {
-  // A share that does not exist lies outside its slab, which the store checks.
-  for (const Staged &share : staged)
-    share.slab->store(share.fragments);
-  b.barrier();
+void ImplicitGemm::fetch(const Index &step) {
+  bool commits = false;
+  for (std::optional<Slabs> *slabs : {&inputSlabs, &weightSlabs}) {
+    if (!*slabs)
+      continue;
+    if (Predicate exists = Predicate::less(step, steps); !exists.isNever())
+      (*slabs)->fetch(step, exists);
+    commits |= (*slabs)->copiesAsynchronously();
+  }
+  // Even a step past the end is a batch, so that waiting can count them.
+  if (commits)
+    b.create<kernel::CommitOp>();
 }
 
-void ImplicitGemm::generate() const {
+void ImplicitGemm::stash() {
+  for (std::optional<Slabs> *slabs : {&inputSlabs, &weightSlabs})
+    if (*slabs)
+      (*slabs)->stash();
+}
+
+void ImplicitGemm::generate() {
   // A work-item's pixels are a work-group apart, so that neighbouring
   // work-items read neighbouring rows of the slab.
+  int64_t width = schedule.getChannelWidth();
   SmallVector<Lanes, 0> tile;
   for (int64_t i = 0; i < schedule.tile.columns; ++i)
-    for (int64_t j = 0; j < schedule.tile.channels; j += 4)
+    for (int64_t j = 0; j < schedule.tile.channels; j += width)
       tile.push_back(getLanes({grid.pixelItem + i * schedule.workgroup.pixels,
                                grid.getChannelInBlock(j)},
-                              1, 4));
-  int64_t share = depth / schedule.workgroup.sum;
+                              1, width));
+  int64_t share = schedule.depth / schedule.workgroup.sum;
   SmallVector<Tap, 0> taps;
-  for (int64_t i = 0; i < share; ++i)
+  for (int64_t i = 0; i < std::min(share, products); ++i)
     taps.push_back({grid.sumItem * share + i});
 
-  stash(fetch(0));
-  int64_t steps = ceilDiv(shape.getDepth(), depth);
+  int64_t ahead = std::max<int64_t>(schedule.slabs - 1, 1);
+  for (int64_t step = 0; step < ahead; ++step) {
+    fetch(step);
+    stash();
+  }
   Vals sums = b.loop(
       steps, "step", core->begin(tile), [&](const Index &step, Vals sums) {
-        SmallVector<Staged, 0> next;
+        if (weightSlabs) {
+          if (weightSlabs->copiesAsynchronously() ||
+              (inputSlabs && inputSlabs->copiesAsynchronously()))
+            b.create<kernel::AwaitOp>(ahead - 1);
+          b.barrier();
+        }
         if (steps > 1)
-          next = fetch(step + 1);
-        auto inSlab = [&](int64_t axis) {
-          return [&, axis](const Coords &at, const Tap &tap) -> Coords {
-            return {step % 2, at[axis], tap.channel};
-          };
-        };
-        sums = core->accumulate({*inputSlab, *weightSlab, inSlab(0), inSlab(1)},
-                                tile, taps, std::move(sums));
-        if (steps > 1)
-          stash(next);
+          fetch(step + ahead);
+        sums = core->accumulate(getFactors(step), tile, taps, std::move(sums));
+        stash();
         return sums;
       });
+  sums = core->finish(tile, std::move(sums));
 
   for (Lanes &lanes : tile) {
-    Coords pixel = locatePixel(grid.pixelBlock * pixels + lanes[0][0]);
-    lanes = getLanes(
-        {pixel[0], grid.firstChannel + lanes[0][1], pixel[1], pixel[2]}, kC, 4);
+    Coords pixel = locatePixel(
+        grid.pixelBlock * (schedule.tile.columns * schedule.workgroup.pixels) +
+        lanes[0][0]);
+    pixel[kC] = pixel[kC] + lanes[0][1];
+    lanes = getLanes(pixel, kC, width);
   }
   grid.finish(stage, tile, sums, {});
 }
 
 void codegen::generateImplicitGemm(const Stage &stage, graph::Conv2DOp op,
                                    const View &weights) {
-  ImplicitGemm(stage, op, weights).generate();
+  ConvGrid::run(stage, op, /*channelsFirst=*/true, [&](const ConvGrid &grid) {
+    ImplicitGemm(stage, grid, op, weights).generate();
+  });
 }

@@ -14,8 +14,10 @@ using namespace convc::codegen;
 namespace {
 class Reducer {
 public:
-  /// Sets the launch. `laneAxis` is the axis that the result's vectors need.
-  Reducer(const Stage &stage, ArrayRef<int64_t> axes, int64_t laneAxis);
+  Reducer(const Stage &stage, ArrayRef<int64_t> axes);
+
+  /// Runs `body` in each work-item. The result's vectors follow `order`.
+  void run(View::Order order, function_ref<void()> body);
 
   /// Joins `transform(element, number)` over the reduced axes. The function
   /// that it returns gives the total.
@@ -46,57 +48,82 @@ private:
 };
 } // namespace
 
-Reducer::Reducer(const Stage &stage, ArrayRef<int64_t> reduced,
-                 int64_t laneAxis)
+Reducer::Reducer(const Stage &stage, ArrayRef<int64_t> reduced)
     : stage(stage), b(stage.b), axes(reduced) {
-  View::Order order = {laneAxis, stage.input.getOrder().itemAxis};
-  std::ranges::stable_partition(
-      axes, [&](int64_t axis) { return axis != order.itemAxis; });
-  Shape kept(stage.input.getShape());
+  int64_t itemAxis = stage.input.getOrder().itemAxis;
+  std::ranges::stable_partition(axes,
+                                [&](int64_t axis) { return axis != itemAxis; });
   for (int64_t axis : axes)
-    extents.push_back(std::exchange(kept[axis], 1));
+    extents.push_back(stage.input.getShape()[axis]);
   length = countElements(extents);
-  VectorGrid grid(kept, order, llvm::is_contained(axes, laneAxis) ? 1 : 4);
+}
 
-  // Teams grow until the device is full, or their members are short of work.
-  // Neighbours in memory should be neighbours in the work-group.
+void Reducer::run(View::Order order, function_ref<void()> body) {
+  const Target &target = stage.target;
+  order.itemAxis = stage.input.getOrder().itemAxis;
+  Cuboid kept = stage.host ? stage.box : Cuboid::whole(stage.input.getShape());
+  for (int64_t axis : axes)
+    kept.extents[axis] = 1;
+  VectorGrid grid(kept.extents, order,
+                  llvm::is_contained(axes, order.laneAxis) ? 1 : order.width);
+
+  // Teams grow until the device or the host is full, or their members are short
+  // of work. Neighbours in memory should be neighbours in the work-group.
   bool membersFirst = llvm::is_contained(axes, order.itemAxis);
-  int64_t items = std::min<int64_t>(
-      256,
-      llvm::bit_floor<uint64_t>(std::min(stage.target.maxWorkgroupSize,
-                                         stage.target.localMemoryBytes / 32)));
   int64_t count = grid.getCount(), members = 1;
-  int64_t wanted = stage.target.computeUnits * stage.target.lanesPerUnit * 8;
-  while (members < items && members * 8 <= length &&
-         (count * members < wanted ||
-          (membersFirst && members < stage.target.waveSize)))
+  int64_t items = std::min<int64_t>(
+      256, llvm::bit_floor<uint64_t>(std::min(target.maxWorkgroupSize,
+                                              target.localMemoryBytes / 32)));
+  int64_t wanted = target.computeUnits * target.lanesPerUnit * 8;
+  if (stage.host) {
+    items = stage.host->items;
+    wanted = items / 2 + 1;
+  }
+  while (
+      items % (2 * members) == 0 && members * 8 <= length &&
+      (count * members < wanted || (membersFirst && members < target.waveSize)))
     members *= 2;
-  int64_t teamCount = std::min(items / members, count);
-  auto [group, item] = b.launch(ceilDiv(count, teamCount), teamCount * members);
-  Coords place = membersFirst
-                     ? b.split(item, {teamCount, members}, {"team", "member"})
-                     : b.split(item, {members, teamCount}, {"member", "team"});
-  teams = {teamCount, members, place[membersFirst ? 0 : 1],
-           place[membersFirst ? 1 : 0]};
+  int64_t teamCount =
+      stage.host ? items / members : std::min(items / members, count);
 
-  Index number = group * teamCount + teams.team;
-  lanes = grid.locate(b, b.min(number, count - 1, "number"));
-  active = Predicate::less(number, count);
-  leads = active && Predicate::less(teams.member, 1);
+  stage.run(
+      {ceilDiv(count, teamCount), teamCount * members, members > 1},
+      [&](const KernelBuilder::Ids &ids) {
+        Coords place =
+            membersFirst
+                ? b.split(ids.item, {teamCount, members}, {"team", "member"})
+                : b.split(ids.item, {members, teamCount}, {"member", "team"});
+        teams = {teamCount, members, place[membersFirst ? 0 : 1],
+                 place[membersFirst ? 1 : 0]};
+        Index number = ids.group * teamCount + teams.team;
+        lanes =
+            mapLanes(grid.locate(b, b.min(number, count - 1, "number")),
+                     [&](const Coords &at) { return kept.fromOffsets(at); });
+        active = Predicate::less(number, count);
+        leads = active && Predicate::less(teams.member, 1);
+        body();
+      });
 }
 
 Vals Reducer::forEachElement(
     ArrayRef<Val> carried,
     function_ref<Vals(const Lanes &, const Index &, Vals)> body) const {
-  return b.loop(ceilDiv(length, teams.members), "step", carried,
+  // A host has few work-items, so each keeps several loads in flight.
+  int64_t steps = ceilDiv(length, teams.members);
+  int64_t unrolled = stage.host ? ceilDiv(steps, ceilDiv(steps, 8)) : 1;
+  return b.loop(ceilDiv(steps, unrolled), "step", carried,
                 [&](const Index &step, Vals values) {
-                  Index number = step * teams.members + teams.member;
-                  Coords inner = delinearize(number, extents);
-                  Lanes elements = lanes;
-                  for (Coords &at : elements)
-                    for (auto [axis, index] : llvm::zip_equal(axes, inner))
-                      at[axis] = index;
-                  return body(elements, number, std::move(values));
+                  for (int64_t i = 0; i < unrolled; ++i) {
+                    Index number =
+                        (step * unrolled + i) * teams.members + teams.member;
+                    Coords inner = delinearize(number, extents);
+                    Lanes elements = lanes;
+                    for (Coords &at : elements)
+                      for (auto [axis, index] : llvm::zip_equal(axes, inner))
+                        at[axis] = index;
+                    values = body(elements, number, std::move(values));
+                  }
+                  return values;
                 });
 }
 
@@ -129,18 +156,11 @@ static std::function<Vals()> findMax(KernelBuilder &b, const Reducer &reducer) {
       });
 }
 
-void codegen::generate(const Stage &stage, graph::ReduceOp op) {
-  Shape kept;
-  for (int64_t axis : llvm::seq(getRank(op.getInput())))
-    if (op.getKeep() || !llvm::is_contained(op.getAxes(), axis))
-      kept.push_back(axis);
-  // Vectors follow the input, which is most of the traffic, unless the result
-  // is an image and must have whole texels.
-  int64_t laneAxis = stage.input.getOrder().laneAxis;
-  graph::MemoryAttr memory = graph::getMemory(op);
-  bool isImage = memory && memory.getStorage() == graph::Storage::Image;
-  Reducer reducer(stage, op.getAxes(), isImage ? kept[kC] : laneAxis);
-
+/// Stores the team's vector of the result, whose axes are `kept` of the
+/// input's.
+static void generateReduce(const Stage &stage, graph::ReduceOp op,
+                           const Reducer &reducer, ArrayRef<int64_t> kept,
+                           bool isImage) {
   std::function<Vals()> getTotal;
   if (op.getKind() == graph::Reduction::ArgMax)
     getTotal = findMax(stage.b, reducer);
@@ -166,10 +186,29 @@ void codegen::generate(const Stage &stage, graph::ReduceOp op) {
   });
 }
 
-void codegen::generate(const Stage &stage, graph::NormalizeOp op) {
+void codegen::generate(const Stage &stage, graph::ReduceOp op) {
+  Shape kept;
+  for (int64_t axis : llvm::seq(getRank(op.getInput())))
+    if (op.getKeep() || !llvm::is_contained(op.getAxes(), axis))
+      kept.push_back(axis);
+  // Vectors follow the input, which is most of the traffic, unless the result
+  // is an image and must have whole texels.
+  View::Order order = stage.input.getOrder();
+  graph::MemoryAttr memory = graph::getMemory(op);
+  bool isImage = memory && memory.getStorage() == graph::Storage::Image;
+  if (isImage)
+    order.laneAxis = kept[kC];
+  if (!getElementType(op.getInput()).isF32() ||
+      op.getKind() == graph::Reduction::ArgMax)
+    order.width = 4;
+  Reducer reducer(stage, op.getAxes());
+  reducer.run(order,
+              [&] { generateReduce(stage, op, reducer, kept, isImage); });
+}
+
+static void generateNormalize(const Stage &stage, graph::NormalizeOp op,
+                              const Reducer &reducer) {
   KernelBuilder &b = stage.b;
-  Reducer reducer(stage, op.getAxes(),
-                  stage.output.getView().getOrder().laneAxis);
   bool isSoftmax = op.getKind() == graph::Normalization::Softmax;
   double share = 1 / static_cast<double>(reducer.length);
 
@@ -198,4 +237,10 @@ void codegen::generate(const Stage &stage, graph::NormalizeOp op) {
           return Vals();
         });
   });
+}
+
+void codegen::generate(const Stage &stage, graph::NormalizeOp op) {
+  Reducer reducer(stage, op.getAxes());
+  reducer.run({stage.output.getView().getOrder().laneAxis},
+              [&] { generateNormalize(stage, op, reducer); });
 }

@@ -80,9 +80,12 @@ static void forEachTile(const Stage &stage, Op op, const View &scratch,
   // The slices of a map share a kernel, so each takes its start as a parameter.
   Index start = stage.b.parameter("first_tile", first,
                                   std::max(first, count < total ? total : 0));
+  Cuboid run = Cuboid::whole({channels, count});
+  if (stage.host)
+    run = {{0, stage.box.origin[kW]}, {channels, stage.box.extents[kW]}};
   int64_t itemAxis = scratch.getOrder().itemAxis == kC ? 0 : 1;
   forEachVector(
-      stage, {channels, count}, {0, itemAxis},
+      stage, run, {0, itemAxis},
       [&](const Lanes &lanes) {
         Index number = lanes[0][1];
         body({size, scratch.getShape()[kC] / ((size + 2) * (size + 2)),

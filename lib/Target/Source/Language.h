@@ -6,6 +6,8 @@
 #include "convc/Dialect/Kernel/IR/Kernel.h"
 #include "convc/Target/Source.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 namespace convc::source {
 
 /// C's levels of precedence, loosest first.
@@ -31,6 +33,13 @@ struct Expression {
   }
 };
 
+/// Returns whether `op` may be computed with the precision of a half.
+inline bool isApproximate(Operation *op) {
+  auto math = dyn_cast<mlir::arith::ArithFastMathInterface>(op);
+  return math && bitEnumContainsAny(math.getFastMathFlagsAttr().getValue(),
+                                    mlir::arith::FastMathFlags::afn);
+}
+
 /// The spelling of types, literals and built-ins. The printer supplies the
 /// statements and the operators, which these languages share.
 class Language {
@@ -46,7 +55,7 @@ public:
   virtual Expression getSwizzle(const Expression &vector, int64_t width,
                                 ArrayRef<int64_t> lanes) = 0;
   virtual Expression convert(const Expression &value, Type to) = 0;
-  virtual std::string declareLocal(kernel::BufferType type, StringRef name) = 0;
+  virtual std::string declareLocal(kernel::LocalOp op, StringRef name) = 0;
   /// Returns a call, an access or another built-in, if the language has `op`. A
   /// load's guard is the printer's business.
   virtual std::optional<Expression>

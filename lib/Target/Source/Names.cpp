@@ -104,7 +104,9 @@ void Names::visit(Operation &op) {
     return;
   }
   bool accumulates =
-      isNamed && isa<arith::AddFOp, arith::AddIOp, arith::MaxNumFOp>(op) &&
+      isNamed &&
+      isa<arith::AddFOp, arith::AddIOp, arith::MaxNumFOp,
+          kernel::MultiplyMatricesOp>(op) &&
       lookup(op.getOperand(0)).rtrim("0123456789") == getStem(value);
   if (!accumulates || !tryToReuse(value, op.getOperand(0), &op))
     declare(value, getStem(value));

@@ -2,7 +2,8 @@
 
 #include "Language.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -31,6 +32,9 @@ std::string Requirements::getPreamble() const {
 
 /// Returns the function that computes `op`, or an empty string.
 static StringRef getFunction(Operation *op) {
+  if (isa<arith::DivFOp, math::ExpOp>(op) && isApproximate(op))
+    return isa<math::ExpOp>(op) ? "native_exp" : "native_divide";
+
   return llvm::StringSwitch<StringRef>(op->getName().getStringRef())
       .Cases({"arith.maxnumf", "arith.maximumf"}, "fmax")
       .Cases({"arith.minnumf", "arith.minimumf"}, "fmin")
@@ -103,10 +107,7 @@ public:
     return {"(" + getType(to) + ")" + value.in(kUnary), kUnary};
   }
 
-  std::string declareLocal(BufferType type, StringRef name) override {
-    return formatv("local {0} {1}[{2}] __attribute__((aligned(16)))",
-                   getType(type.getElementType()), name, type.getSize());
-  }
+  std::string declareLocal(LocalOp op, StringRef name) override;
 
   std::optional<Expression> getBuiltIn(Operation *op,
                                        ArrayRef<Expression> operands) override;
@@ -115,6 +116,10 @@ private:
   void require(const Twine &helper, StringRef feature = "");
   void requireSubgroups();
   void requireDot();
+  void requireMatrixUnit();
+  std::optional<Expression> getMatrixBuiltIn(Operation *op,
+                                             ArrayRef<Expression> operands);
+
   Expression access(BufferType buffer, Type held, bool block,
                     ArrayRef<Expression> place, const Expression *stored);
 
@@ -143,6 +148,24 @@ void OpenCL::requireDot() {
     require("dot_nvidia", "cl_nv_compiler_options");
   else
     require("dot_emulated");
+}
+
+void OpenCL::requireMatrixUnit() {
+  require("half_storage");
+  if (target.matrixUnit == "nvidia")
+    require("matrix_nvidia", "nvidia_mma");
+  else
+    require("matrix_emulated");
+}
+
+std::string OpenCL::declareLocal(LocalOp op, StringRef name) {
+  Type element = op.getType().getElementType();
+  if (op.getPlace())
+    return formatv("local {0} *{1} = (local {0} *)(pool + {2})",
+                   getScalarName(element), name,
+                   op.getPlaceAttr().getInt() / 16);
+  return formatv("local {0} {1}[{2}] __attribute__((aligned(16)))",
+                 getType(element), name, op.getType().getSize());
 }
 
 std::string OpenCL::beginKernel(func::FuncOp kernel,
@@ -175,6 +198,14 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
     requireSubgroups();
     setup += formatv("  SUBGROUP_SETUP({0});\n", items);
   }
+  if (int64_t bytes = getPoolBytes(kernel.getBody())) {
+    if (bytes > target.localMemoryBytes)
+      needs.features.insert("nvidia_large_local");
+    setup += formatv("  local int4 pool[{0}];\n", llvm::divideCeil(bytes, 16));
+  }
+  if (kernel.walk([](MultiplyMatricesOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    setup += formatv("  MATRIX_SETUP({0});\n", items);
   return formatv("{0}__attribute__((reqd_work_group_size({1}, 1, 1)))\n"
                  "kernel void {2}(\n    {3}) {{\n{4}",
                  subgroups ? "SUBGROUP_KERNEL " : "", items,
@@ -219,21 +250,35 @@ static Expression getId(Id id) {
   return {id == Id::Subgroup ? "subgroup_id()" : "subgroup_lane()"};
 }
 
+/// Returns the address of `place`, a buffer and an offset.
+static Expression getAddress(ArrayRef<Expression> place) {
+  return {formatv("{0} + {1}", place[0].text, place[1].in(kProduct)), kSum};
+}
+
+/// Returns the `type` at `place`. Only a vector pointer tells a driver that an
+/// access is aligned.
+static Expression dereference(BufferType buffer, const Twine &type,
+                              ArrayRef<Expression> place) {
+  return {formatv("*({0} {1} *)({2})", buffer.getLocal() ? "local" : "global",
+                  type.str(), getAddress(place).text),
+          kUnary};
+}
+
 /// Returns a load from `place`, a buffer and an offset, or a store to it.
 Expression OpenCL::access(BufferType buffer, Type held, bool block,
                           ArrayRef<Expression> place,
                           const Expression *stored) {
   Type element = buffer.getElementType(),
        type = withWidth(element, getWidth(held));
-  Expression address = {
-      formatv("{0} + {1}", place[0].text, place[1].in(kProduct)), kSum};
+  Expression address = getAddress(place);
   if (element.isF16() && !target.halfArithmetic) {
     require("half_storage");
     if (block)
       address.text += " + " + getId(Id::Lane).text;
-    return stored
-               ? call("store_half" + getWidthSuffix(held), {address, *stored})
-               : call("load_half" + getWidthSuffix(held), address);
+    std::string form =
+        (buffer.getLocal() ? "local_half" : "half") + getWidthSuffix(held);
+    return stored ? call("store_" + form, {address, *stored})
+                  : call("load_" + form, address);
   }
 
   std::string name = getType(type);
@@ -247,13 +292,9 @@ Expression OpenCL::access(BufferType buffer, Type held, bool block,
       return call("block_store_" + name, {address, value});
     value = call("block_load_" + name, address);
   } else {
-    // Only a vector pointer tells a driver that the access is aligned.
     Expression lvalue = {formatv("{0}[{1}]", place[0].text, place[1].text)};
     if (getWidth(type) > 1)
-      lvalue = {formatv("*({0} {1}{2} *)({3})",
-                        buffer.getLocal() ? "local" : "global",
-                        stored ? "" : "const ", name, address.text),
-                kUnary};
+      lvalue = dereference(buffer, (stored ? "" : "const ") + name, place);
     if (stored)
       return {lvalue.text + " = " + value.text};
     value = lvalue;
@@ -307,7 +348,46 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
                                   operands[1].in(kUnary)),
                           kProduct};
       })
-      .Default(std::nullopt);
+      .Default([&](Operation *) { return getMatrixBuiltIn(op, operands); });
+}
+
+std::optional<Expression>
+OpenCL::getMatrixBuiltIn(Operation *op, ArrayRef<Expression> operands) {
+  std::optional<Expression> builtIn =
+      llvm::TypeSwitch<Operation *, std::optional<Expression>>(op)
+          .Case([&](LoadWordsOp load) {
+            return dereference(load.getBuffer().getType(),
+                               "const " + getType(load.getType()), operands);
+          })
+          .Case([&](ToWordOp pack) {
+            return call(getElementTypeOrSelf(pack.getValue()).isF32()
+                            ? "pack_halves"
+                            : "as_int",
+                        operands);
+          })
+          .Case([&](FromWordOp) { return call("unpack_halves", operands); })
+          .Case([&](FmaHalvesOp) { return call("fma_halves", operands); })
+          .Case([&](LoadMatricesOp) {
+            return call("load_matrices", getAddress(operands));
+          })
+          .Case([&](MultiplyMatricesOp multiply) {
+            return call("multiply_" + getScalarName(multiply.getElement()),
+                        operands);
+          })
+          .Case([&](CopyOp) {
+            return call("copy_async",
+                        {getAddress(operands.drop_front(4)),
+                         getAddress(operands), operands[2], operands[3]});
+          })
+          .Case([&](CommitOp) { return call("commit_copies", {}); })
+          .Case([&](AwaitOp await) {
+            return call("await_copies",
+                        Expression{std::to_string(await.getPending())});
+          })
+          .Default(std::nullopt);
+  if (builtIn)
+    requireMatrixUnit();
+  return builtIn;
 }
 
 std::unique_ptr<Language> source::createOpenCL(const Target &target,

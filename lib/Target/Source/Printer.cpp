@@ -74,6 +74,9 @@ static std::optional<Operator> getOperator(Operation *op) {
     return getComparison(stringifyEnum(compare.getPredicate()));
   if (auto compare = dyn_cast<arith::CmpFOp>(op))
     return getComparison(stringifyEnum(compare.getPredicate()));
+  // An approximate division is a function.
+  if (isa<arith::DivFOp>(op) && isApproximate(op))
+    return std::nullopt;
   bool isLogical =
       op->getNumResults() == 1 && op->getResult(0).getType().isInteger(1);
   return llvm::StringSwitch<std::optional<Operator>>(
@@ -189,7 +192,7 @@ Expression Printer::define(Operation *op) {
                                    kernel::getWidth(lane.getVector().getType()),
                                    lane.getIndexAttr().getInt());
       })
-      .Case([&](kernel::LoadOp load) {
+      .Case<kernel::LoadOp, kernel::LoadWordsOp>([&](auto load) {
         Expression value = defineBuiltIn(op);
         if (!load.getGuard())
           return value;
@@ -269,8 +272,7 @@ void Printer::print(Operation &op) {
     if (auto parent = dyn_cast<scf::ForOp>(op.getParentOp()))
       printYield(parent);
   } else if (auto local = dyn_cast<kernel::LocalOp>(op)) {
-    line() << language.declareLocal(local.getType(), names.lookup(local))
-           << ";\n";
+    line() << language.declareLocal(local, names.lookup(local)) << ";\n";
   } else if (op.getNumResults() != 1 || op.getNumRegions() > 0) {
     line() << defineBuiltIn(&op).text << ";\n";
   } else if (Value value = op.getResult(0);

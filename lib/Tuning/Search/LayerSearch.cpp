@@ -2,8 +2,6 @@
 
 #include "LayerSearch.h"
 
-#include "convc/Tuning/Network.h"
-
 using namespace convc;
 using namespace convc::graph;
 using namespace convc::tuning;
@@ -15,33 +13,45 @@ static constexpr double kMaxEstimateRatio = 4;
 static constexpr double kClearGain = 0.97;
 static constexpr size_t kLeaders = 4;
 
-static std::array<double, 11> locate(const Schedule &s) {
-  auto log = [](int64_t size) { return std::log2(size); };
+static SmallVector<double, 0> locate(const Recipe &recipe) {
+  auto log = [](int64_t size) { return std::log2(std::max<int64_t>(size, 1)); };
   // Another algorithm is as far away as several changes of size.
   auto apart = [](auto kind) { return 3.0 * static_cast<int>(kind); };
-  return {apart(s.algorithm),
-          apart(s.winograd),
-          apart(s.core),
-          log(s.tile.channels),
-          log(s.tile.rows),
-          log(s.tile.columns),
-          log(s.workgroup.channels),
-          log(s.workgroup.pixels),
-          log(s.workgroup.sum),
-          log(s.depth),
-          log(s.split)};
+  SmallVector<double, 0> position(llvm::map_range(recipe.box, log));
+  position.push_back(log(recipe.items));
+  for (const Schedule &s : recipe.schedules)
+    position.append({apart(s.algorithm), apart(s.winograd), apart(s.core),
+                     apart(s.resident), log(s.tile.channels), log(s.tile.rows),
+                     log(s.tile.columns), log(s.workgroup.channels),
+                     log(s.workgroup.pixels), log(s.workgroup.sum),
+                     log(s.depth), log(s.split), log(s.slabs + 1)});
+  // The schedules of stages follow from their tiling.
+  for (double &coordinate :
+       MutableArrayRef(position).drop_front(recipe.items ? 5 : position.size()))
+    coordinate /= 4;
+  return position;
 }
 
-LayerSearch::LayerSearch(const Layer &layer, int64_t occurrences,
+static std::array<int64_t, 4> getFamily(const Recipe &recipe) {
+  Schedule s = recipe.schedules.empty() ? Schedule() : recipe.schedules.front();
+  if (recipe.items)
+    return {-recipe.items, s.slabs > 0 ? (s.resident ? 1 : 2) : 0,
+            recipe.box[kN] * recipe.box[kH] * recipe.box[kW]};
+  return {static_cast<int64_t>(s.algorithm),
+          s.resident ? -s.winograd : s.winograd, s.tile.channels,
+          s.tile.getPixels()};
+}
+
+LayerSearch::LayerSearch(const Group &group, int64_t occurrences,
                          const Target &target, StringRef algorithm,
                          const Entry *known)
-    : layer(layer), occurrences(static_cast<double>(occurrences)) {
-  std::vector<Schedule> schedules = getChoices(layer, target, algorithm);
-  if (schedules.empty())
-    schedules = getChoices(layer, target, "auto");
-  for (const Schedule &schedule : schedules)
-    candidates.push_back({schedule, 1e6 * estimateTime(layer, schedule, target),
-                          locate(schedule)});
+    : group(group), occurrences(static_cast<double>(occurrences)) {
+  std::vector<Recipe> recipes = getCandidates(group, target, algorithm);
+  if (recipes.empty())
+    recipes = getCandidates(group, target, "auto");
+  for (const Recipe &recipe : recipes)
+    candidates.push_back(
+        {recipe, 1e6 * estimateTime(group, recipe, target), locate(recipe)});
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate);
   double limit = kMaxEstimateRatio * candidates.front().estimate;
   llvm::erase_if(candidates,
@@ -50,12 +60,10 @@ LayerSearch::LayerSearch(const Layer &layer, int64_t occurrences,
   std::map<std::array<int64_t, 4>, size_t> families;
   seeds = {0};
   for (auto [number, candidate] : llvm::enumerate(candidates)) {
-    const Schedule &s = candidate.schedule;
-    std::array<int64_t, 4> family = {static_cast<int64_t>(s.algorithm),
-                                     s.winograd, s.tile.channels,
-                                     s.tile.getPixels()};
-    candidate.family = families.emplace(family, families.size()).first->second;
-    if (known && number > 0 && candidate.position == locate(known->schedule))
+    candidate.family =
+        families.emplace(getFamily(candidate.recipe), families.size())
+            .first->second;
+    if (known && number > 0 && candidate.position == locate(known->recipe))
       seeds.push_back(number);
   }
   triesOfFamily.resize(families.size());
@@ -134,7 +142,7 @@ SmallVector<size_t> LayerSearch::getFastest(size_t count) const {
 Trial LayerSearch::makeTrial(ArrayRef<size_t> numbers) const {
   Trial trial{.expected = expected};
   for (size_t number : numbers)
-    trial.entrants.push_back({number, candidates[number].schedule});
+    trial.entrants.push_back({number, candidates[number].recipe});
   if (!trial.hasDefault())
     trial.record = std::min(candidates[*winner].microseconds,
                             kClearGain * candidates.front().microseconds);
@@ -195,7 +203,7 @@ std::optional<Entry> LayerSearch::getWinner() const {
     return std::nullopt;
   // Times decide what is fused, so they must be those that the file will hold.
   const Candidate &best = candidates[*winner];
-  return Entry{best.schedule, std::round(best.microseconds * 1e3) / 1e3};
+  return Entry{best.recipe, std::round(best.microseconds * 1e3) / 1e3};
 }
 
 std::pair<double, double> LayerSearch::getTimes() const {

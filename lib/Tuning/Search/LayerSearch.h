@@ -17,7 +17,7 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 struct Trial {
   struct Entrant {
     size_t candidate;
-    graph::Schedule schedule;
+    Recipe recipe;
     /// Infinite if its output is wrong.
     double microseconds = kNever;
     bool isChecked = false;
@@ -32,15 +32,15 @@ struct Trial {
   bool hasDefault() const { return entrants.front().candidate == 0; }
 };
 
-/// The state of the search for one layer's schedule. It measures nothing
+/// The state of the search for one group's recipe. It measures nothing
 /// itself.
 class LayerSearch {
 public:
   /// `known` is the database's entry for the layer, or null.
-  LayerSearch(const Layer &layer, int64_t occurrences, const Target &target,
+  LayerSearch(const Group &group, int64_t occurrences, const Target &target,
               StringRef algorithm, const Entry *known);
 
-  const Layer &getLayer() const { return layer; }
+  const Group &getGroup() const { return group; }
   /// Returns how much the network may gain from one more trial; 0 if there can
   /// be none now.
   double getPriority() const;
@@ -62,10 +62,10 @@ public:
 
 private:
   struct Candidate {
-    graph::Schedule schedule;
+    Recipe recipe;
     double estimate;
     /// Logarithms of its sizes, between which distances are measured.
-    std::array<double, 11> position;
+    SmallVector<double, 0> position;
     /// Numbers its algorithm and tile.
     size_t family = 0;
     bool isTried = false;
@@ -79,7 +79,7 @@ private:
   size_t explore();
   size_t refine(ArrayRef<size_t> leaders);
 
-  Layer layer;
+  Group group;
   double occurrences;
   /// The first is the cost model's choice.
   std::vector<Candidate> candidates;

@@ -1,4 +1,4 @@
-//===- Probe.cpp - One layer, compiled several ways -----------------------===//
+//===- Probe.cpp - One group, compiled several ways -----------------------===//
 
 #include "Probe.h"
 
@@ -36,23 +36,34 @@ namespace {
 /// Builds a graph in a context of its own, which frees the weights with it.
 class ProbeGraph {
 public:
-  ProbeGraph(const Layer &layer, const Surroundings &surroundings);
+  ProbeGraph(const Group &group, const Surroundings &surroundings);
 
-  /// Returns the layer's result. Its dispatches are located at line `number`.
-  Value addLayer(std::optional<Schedule> schedule, unsigned number);
+  /// Returns the group's result. Its dispatches are located at line `number`.
+  Value addGroup(unsigned number);
   /// Returns a result whose kernels push the weights out of the caches.
   Value addSweep();
-  Expected<Probe> compile(ValueRange results);
+  Expected<Probe> compile(ValueRange results, ArrayRef<Recipe> recipes);
   protocol::Sketch evaluate(Value result);
 
 private:
-  Value addArgument(ArrayRef<int64_t> shape, Type type);
-  void addConversions();
-  void holdResiduals();
-  Value addProducer(GraphBuilder &b);
-  Value addEpilogue(GraphBuilder &b, Value sums);
+  /// What one layer reads, apart from the layer before it.
+  struct Operands {
+    Value input, scale, variableWeights;
+    std::optional<HostTensor> constantWeights;
+    SmallVector<Value> residuals;
+  };
 
-  const Layer &layer;
+  Value addArgument(ArrayRef<int64_t> shape, Type type);
+  Operands addOperands(const Layer &layer, bool needsInput);
+  Value addProducer(GraphBuilder &b, const Layer &layer, Value input);
+  Value addConvolution(GraphBuilder &b, const Layer &layer, const Operands &own,
+                       Value input);
+  Value addEpilogue(GraphBuilder &b, const Layer &layer, Value sums,
+                    ValueRange residuals);
+  void schedule(ArrayRef<Recipe> recipes);
+  void holdResiduals();
+
+  const Group &group;
   const Surroundings &surroundings;
   MLIRContext context{getRegistry(), MLIRContext::Threading::DISABLED};
   OpBuilder builder{&context};
@@ -61,15 +72,18 @@ private:
   OwningOpRef<ModuleOp> module;
   func::FuncOp function;
   std::string problem;
-
-  Value input, variableWeights;
-  std::optional<HostTensor> constantWeights;
-  SmallVector<Value> residuals;
+  SmallVector<Operands, 1> operands;
+  Operation *last = nullptr;
 };
 } // namespace
 
-ProbeGraph::ProbeGraph(const Layer &layer, const Surroundings &surroundings)
-    : layer(layer), surroundings(surroundings) {
+static std::optional<size_t> getOwner(Operation *op) {
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  return place ? std::optional<size_t>(place.getLine()) : std::nullopt;
+}
+
+ProbeGraph::ProbeGraph(const Group &group, const Surroundings &surroundings)
+    : group(group), surroundings(surroundings) {
   context.loadAllAvailableDialects();
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
@@ -81,7 +95,14 @@ ProbeGraph::ProbeGraph(const Layer &layer, const Surroundings &surroundings)
   function = func::FuncOp::create(builder, builder.getUnknownLoc(), "probe",
                                   builder.getFunctionType({}, {}));
   builder.setInsertionPointToStart(function.addEntryBlock());
+  bool needsInput = true;
+  for (const Layer &layer : group)
+    operands.push_back(
+        addOperands(layer, std::exchange(needsInput, layer.feedsEpilogue)));
+}
 
+ProbeGraph::Operands ProbeGraph::addOperands(const Layer &layer,
+                                             bool needsInput) {
   const ConvShape &shape = layer.shape;
   Type type =
       layer.isInteger ? Type(builder.getI8Type()) : builder.getF32Type();
@@ -93,16 +114,22 @@ ProbeGraph::ProbeGraph(const Layer &layer, const Surroundings &surroundings)
       extents[kH + axis] = extents[kH + axis] * window->strides[axis] +
                            window->getSpan(axis) - 1 - window->pads[axis] -
                            window->pads[axis + 2];
-  input = addArgument(extents, type);
+  Operands own;
+  if (needsInput)
+    own.input = addArgument(extents, type);
+  if (layer.hasComputedInput && !layer.isInteger &&
+      layer.kind == Layer::Convolution)
+    own.scale = addArgument({shape.batch, shape.inputChannels, 1, 1}, type);
   Shape filters = {shape.channels, shape.getGroupInputs(), shape.window.size[0],
                    shape.window.size[1]};
-  if (layer.hasConstantWeights)
-    constantWeights = makeNoise(filters, type, /*seed=*/100);
-  else
-    variableWeights = addArgument(filters, type);
+  if (!layer.hasConstantWeights)
+    own.variableWeights = addArgument(filters, type);
+  else if (layer.kind == Layer::Convolution)
+    own.constantWeights = makeNoise(filters, type, /*seed=*/100);
   for (int64_t i = 0; i < layer.residuals; ++i)
-    residuals.push_back(addArgument(
+    own.residuals.push_back(addArgument(
         {shape.batch, shape.channels, shape.height, shape.width}, type));
+  return own;
 }
 
 Value ProbeGraph::addArgument(ArrayRef<int64_t> shape, Type type) {
@@ -111,7 +138,8 @@ Value ProbeGraph::addArgument(ArrayRef<int64_t> shape, Type type) {
 }
 
 /// A depthwise convolution also stands for a pool.
-Value ProbeGraph::addProducer(GraphBuilder &b) {
+Value ProbeGraph::addProducer(GraphBuilder &b, const Layer &layer,
+                              Value input) {
   const Window &window = *layer.inlined;
   int64_t channels = layer.shape.inputChannels;
   Type f32 = builder.getF32Type();
@@ -122,43 +150,72 @@ Value ProbeGraph::addProducer(GraphBuilder &b) {
                  b.conv2d(input, weights, bias, window, channels));
 }
 
-Value ProbeGraph::addEpilogue(GraphBuilder &b, Value sums) {
+Value ProbeGraph::addEpilogue(GraphBuilder &b, const Layer &layer, Value sums,
+                              ValueRange residuals) {
   Type f32 = builder.getF32Type();
-  Value value = sums;
-  if (layer.isInteger) {
-    // A power of two scales exactly, so no code depends on a rounding.
-    double spread = 128 * std::sqrt(layer.shape.getDepth());
-    value = b.cast(value, f32);
+  Value value = layer.isInteger ? b.cast(sums, f32) : sums;
+  // Sums must not grow from layer to layer. A power of two scales exactly, so
+  // no code depends on a rounding.
+  if (layer.isInteger ||
+      (group.size() > 1 && layer.kind == Layer::Convolution)) {
+    double spread =
+        (layer.isInteger ? 128 : 0.5) * std::sqrt(layer.shape.getDepth());
     value = b.mul(value, b.scalar(std::exp2(-std::ilogb(spread)), value));
   }
   for (Value residual : residuals)
     value = b.add(value, layer.isInteger ? b.cast(residual, f32) : residual);
-  // Unlike ReLU, this costs an activation without hiding half of the sums.
+  // Unlike ReLU, a clip costs an activation without hiding half of the sums.
+  if (layer.hasCostlyEpilogue && !layer.isInteger)
+    return b.unary(Function::Silu, value);
   value = b.unary(Function::Clip, value, {-127, 127});
   return layer.isInteger ? b.cast(value, builder.getI8Type()) : value;
 }
 
-Value ProbeGraph::addLayer(std::optional<Schedule> schedule, unsigned number) {
-  // A constant each, so that no schedule warms the cache for another.
-  Value weights =
-      constantWeights ? around.constant(*constantWeights) : variableWeights;
+Value ProbeGraph::addConvolution(GraphBuilder &b, const Layer &layer,
+                                 const Operands &own, Value input) {
+  // A constant each, so that no recipe warms the cache for another.
+  Value weights = own.constantWeights ? around.constant(*own.constantWeights)
+                                      : own.variableWeights;
   Value bias = layer.isInteger
                    ? Value()
                    : around.constant(makeNoise(layer.shape.channels,
                                                builder.getF32Type(), 101));
-
-  GraphBuilder b(builder, FileLineColLoc::get(&context, "probe", number, 0));
-  Value sums = b.conv2d(layer.inlined ? addProducer(b) : input, weights, bias,
-                        layer.shape.window, layer.shape.groups);
-  if (b.hasFailed())
-    return sums;
-  auto conv = sums.getDefiningOp<Conv2DOp>();
-  if (schedule)
-    conv.setScheduleAttr(ScheduleAttr::get(&context, *schedule));
-  if (layer.isQuantized)
-    conv.setQuantizationAttr(QuantizationAttr::get(
+  if (own.scale)
+    input = b.mul(input, own.scale);
+  Value sums = b.conv2d(layer.inlined ? addProducer(b, layer, input) : input,
+                        weights, bias, layer.shape.window, layer.shape.groups);
+  if (layer.isQuantized && !b.hasFailed())
+    sums.getDefiningOp<Conv2DOp>().setQuantizationAttr(QuantizationAttr::get(
         &context, layer.weightBits, surroundings.options.weightBlock));
-  return addEpilogue(b, sums);
+  return sums;
+}
+
+Value ProbeGraph::addGroup(unsigned number) {
+  GraphBuilder b(builder, FileLineColLoc::get(&context, "probe", number, 0));
+  Value value;
+  for (auto [layer, own] : llvm::zip_equal(group, operands)) {
+    SmallVector<Value> residuals = own.residuals;
+    if (own.input && value)
+      residuals.push_back(value);
+    Value input = own.input ? own.input : value;
+    const ConvShape &shape = layer.shape;
+    if (layer.kind == Layer::Convolution) {
+      value = addConvolution(b, layer, own, input);
+    } else if (layer.kind == Layer::Mean) {
+      value = b.reduce(Reduction::Mean, input, {kH, kW}, /*keep=*/true);
+    } else {
+      auto overhangs = [&](int axis, int64_t outputs, int64_t inputs) {
+        return shape.window.locate(axis, outputs - 1,
+                                   shape.window.size[axis] - 1) >=
+               inputs + shape.window.pads[axis + 2];
+      };
+      value = b.pool2d(Pooling::Max, input, shape.window,
+                       overhangs(0, shape.height, shape.inputHeight) ||
+                           overhangs(1, shape.width, shape.inputWidth));
+    }
+    value = addEpilogue(b, layer, value, residuals);
+  }
+  return value;
 }
 
 Value ProbeGraph::addSweep() {
@@ -169,38 +226,53 @@ Value ProbeGraph::addSweep() {
   return around.slice(swept, /*axis=*/0, /*start=*/0, /*count=*/1);
 }
 
-/// Puts copies between the layers and the ports, so that each layer's tensors
-/// are held as in a network, and its input has just been written. Fusion would
-/// remove them, so they come after it.
-void ProbeGraph::addConversions() {
+/// Applies the recipes, and puts copies between the groups and the ports, so
+/// that each group's tensors are held as in a network, and its input has just
+/// been written. Fusion would remove the copies, so this comes after it.
+void ProbeGraph::schedule(ArrayRef<Recipe> recipes) {
   auto convert = [&](Value tensor) {
     Value copy = around.copy(tensor);
     tensor.replaceAllUsesExcept(copy, copy.getDefiningOp());
   };
   builder.setInsertionPointToStart(&function.front());
-  llvm::for_each(residuals, convert);
-  for (Conv2DOp conv : function.getOps<Conv2DOp>()) {
-    builder.setInsertionPoint(conv);
-    if (!layer.planarInput && conv.getInput() == input)
-      conv.getInputMutable().set(around.copy(input));
-    if (!conv.getSchedule()) {
-      inlineProducer(conv);
+  for (const Operands &own : operands)
+    llvm::for_each(own.residuals, convert);
+
+  std::vector<SmallVector<Operation *>> members(recipes.size());
+  for (Operation *op : function.getOps<ComputeOp>()) {
+    std::optional<size_t> owner = getOwner(op);
+    if (!owner)
       continue;
-    }
-    builder.setInsertionPointAfter(conv);
-    if (!layer.planarOutput)
-      convert(conv);
+    builder.setInsertionPoint(op);
+    for (auto [layer, own] : llvm::zip_equal(group, operands))
+      for (OpOperand &use : op->getOpOperands())
+        if ((use.get() == own.input && !layer.planarInput) ||
+            use.get() == own.scale)
+          use.set(around.copy(use.get()));
+    if (!isa<MapOp>(op))
+      members[*owner].push_back(op);
+  }
+  for (auto [ops, recipe] : llvm::zip_equal(members, recipes)) {
+    if (group.front().inlined)
+      inlineProducer(ops.front());
+    applyRecipe(ArrayRef(ops).take_back(group.size()), group, recipe);
+    last = ops.back();
+    builder.setInsertionPointAfter(last);
+    if (!group.back().planarOutput)
+      convert(last->getResult(0));
   }
 }
 
-/// A residual is another layer's result, and so is held like this layer's.
+/// A residual is another layer's result, and so is held like this group's.
 void ProbeGraph::holdResiduals() {
-  Conv2DOp last = llvm::to_vector(function.getOps<Conv2DOp>()).back();
-  for (Value residual : residuals)
-    setMemory(residual.user_begin()->getResult(0), getMemory(last));
+  for (const Operands &own : operands)
+    for (Value residual : own.residuals)
+      if (MemoryAttr memory = getMemory(last->getResult(0)))
+        setMemory(residual.user_begin()->getResult(0), memory);
 }
 
-Expected<Probe> ProbeGraph::compile(ValueRange results) {
+Expected<Probe> ProbeGraph::compile(ValueRange results,
+                                    ArrayRef<Recipe> recipes) {
   func::ReturnOp::create(builder, builder.getUnknownLoc(), results);
   function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
                                            results.getTypes()));
@@ -210,7 +282,7 @@ Expected<Probe> ProbeGraph::compile(ValueRange results) {
   llvm::raw_string_ostream os(probe.plan);
   auto observe = [&](StringRef phase) {
     if (phase == "fuse")
-      addConversions();
+      schedule(recipes);
     else if (phase == "select")
       holdResiduals();
     return success();
@@ -219,9 +291,7 @@ Expected<Probe> ProbeGraph::compile(ValueRange results) {
       failed(writePlan(*module, os)))
     return llvm::createStringError(problem);
   module->walk([&](plan::DispatchOp dispatch) {
-    auto place = dispatch.getLoc()->findInstanceOf<FileLineColLoc>();
-    probe.owners.push_back(place ? std::optional<size_t>(place.getLine())
-                                 : std::nullopt);
+    probe.owners.push_back(getOwner(dispatch));
   });
   return probe;
 }
@@ -236,34 +306,36 @@ protocol::Sketch ProbeGraph::evaluate(Value result) {
                               [&](int64_t i) { return value.get(i); });
 }
 
-Expected<Probe> tuning::buildProbe(const Layer &layer,
-                                   ArrayRef<Schedule> schedules,
+Expected<Probe> tuning::buildProbe(const Group &group, ArrayRef<Recipe> recipes,
                                    const Surroundings &surroundings) {
-  ProbeGraph graph(layer, surroundings);
+  ProbeGraph graph(group, surroundings);
   SmallVector<Value> results;
-  for (auto [number, schedule] : llvm::enumerate(schedules))
-    results.push_back(graph.addLayer(schedule, number));
+  for (unsigned number = 0; number < recipes.size(); ++number)
+    results.push_back(graph.addGroup(number));
   results.push_back(graph.addSweep());
-  return graph.compile(results);
+  return graph.compile(results, recipes);
 }
 
 std::optional<protocol::Sketch>
-tuning::computeReference(const Layer &layer, const Surroundings &surroundings) {
+tuning::computeReference(const Group &group, const Surroundings &surroundings) {
+  int64_t multiplies = 0;
+  for (const Layer &layer : group)
+    multiplies += layer.shape.getMultiplies();
   // Weights are only quantised on the way to a plan.
-  if (layer.isQuantized || layer.shape.getMultiplies() > kMaxHostMultiplies)
+  if (llvm::any_of(group, std::mem_fn(&Layer::isQuantized)) ||
+      multiplies > kMaxHostMultiplies)
     return std::nullopt;
-  ProbeGraph graph(layer, surroundings);
-  return graph.evaluate(graph.addLayer(std::nullopt, 0));
+  ProbeGraph graph(group, surroundings);
+  return graph.evaluate(graph.addGroup(0));
 }
 
-bool tuning::agree(const Layer &layer, const protocol::Sketch &found,
+bool tuning::agree(const Group &group, const protocol::Sketch &found,
                    const protocol::Sketch &expected) {
   double difference = 0, norm = 0;
   for (auto [a, b] : llvm::zip_equal(found, expected)) {
     difference += (a - b) * (a - b);
     norm += b * b;
   }
-  // The tolerances of `convc verify`.
-  double tolerance = layer.elementBits == 16 ? 2e-2 : 1e-4;
+  double tolerance = reference::getTolerance(group.back().elementBits == 16);
   return std::sqrt(difference) <= tolerance * std::sqrt(norm);
 }

@@ -1,4 +1,4 @@
-//===- Probe.h - One layer, compiled several ways -------------------------===//
+//===- Probe.h - One group, compiled several ways -------------------------===//
 
 #ifndef CONVC_LIB_TUNING_SEARCH_PROBE_H
 #define CONVC_LIB_TUNING_SEARCH_PROBE_H
@@ -18,23 +18,22 @@ struct Surroundings {
   int64_t weightBytes = 0;
 };
 
-/// A plan whose output `i` is a layer's result under schedule `i`.
+/// A plan whose output `i` is a group's result under recipe `i`.
 struct Probe {
   std::string plan;
-  /// For each dispatch, the schedule that it belongs to, if any.
+  /// For each dispatch, the recipe that it belongs to, if any.
   std::vector<std::optional<size_t>> owners;
 };
 
 /// These two may be called from any thread.
-Expected<Probe> buildProbe(const Layer &layer,
-                           ArrayRef<graph::Schedule> schedules,
+Expected<Probe> buildProbe(const Group &group, ArrayRef<Recipe> recipes,
                            const Surroundings &surroundings);
 /// Returns the sketch of a probe's outputs, if the host can compute it cheaply.
 std::optional<protocol::Sketch>
-computeReference(const Layer &layer, const Surroundings &surroundings);
+computeReference(const Group &group, const Surroundings &surroundings);
 
-/// Returns whether two results of `layer` differ by no more than rounding.
-bool agree(const Layer &layer, const protocol::Sketch &found,
+/// Returns whether two results of `group` differ by no more than rounding.
+bool agree(const Group &group, const protocol::Sketch &found,
            const protocol::Sketch &expected);
 
 } // namespace convc::tuning

@@ -2,8 +2,6 @@
 
 #include "Search.h"
 
-#include "convc/Tuning/Network.h"
-
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace convc;
@@ -24,9 +22,9 @@ static int64_t countWorkers(const Runner &runner) {
 }
 
 /// Returns how many schedules share a plan, and so the cost of a context.
-static size_t getTrialSize(const Layer &layer, const Runner &runner,
+static size_t getTrialSize(const Group &group, const Runner &runner,
                            const Target &target) {
-  const graph::ConvShape &shape = layer.shape;
+  const graph::ConvShape &shape = group.back().shape;
   int64_t bytes = 4 * shape.channels * (shape.getPixels() + shape.getDepth());
   return std::clamp<int64_t>(8 * target.maxScratchBytes / bytes, 2,
                              runner.device.type == "cpu" ? 3 : 8);
@@ -79,9 +77,9 @@ llvm::Error Search::time(Trial &trial, const Probe &probe,
 /// one is right or none can win.
 llvm::Error Search::check(Job &job, Worker &worker) {
   Trial &trial = job.trial;
-  const Layer &layer = job.layer->getLayer();
+  const Group &group = job.layer->getGroup();
   if (!trial.expected)
-    trial.expected = computeReference(layer, surroundings);
+    trial.expected = computeReference(group, surroundings);
   auto order = llvm::to_vector(llvm::seq(trial.entrants.size()));
   std::ranges::sort(order, {}, [&](size_t i) {
     return std::pair(trial.entrants[i].candidate != 0,
@@ -96,7 +94,7 @@ llvm::Error Search::check(Job &job, Worker &worker) {
       return found.takeError();
     if (!trial.expected)
       trial.expected = *found;
-    entrant.isChecked = agree(layer, *found, *trial.expected);
+    entrant.isChecked = agree(group, *found, *trial.expected);
     if (entrant.isChecked)
       trial.record = entrant.microseconds;
     else
@@ -108,9 +106,9 @@ llvm::Error Search::check(Job &job, Worker &worker) {
 llvm::Error Search::run(Job &job, Worker &worker, std::mutex &device) {
   Trial &trial = job.trial;
   Expected<Probe> probe = buildProbe(
-      job.layer->getLayer(),
+      job.layer->getGroup(),
       llvm::map_to_vector(trial.entrants,
-                          [](const Trial::Entrant &e) { return e.schedule; }),
+                          [](const Trial::Entrant &e) { return e.recipe; }),
       surroundings);
   if (!probe)
     return probe.takeError();
@@ -149,7 +147,7 @@ std::optional<Search::Job> Search::takeJob(const Runner &runner) {
 
     std::optional<Job> job;
     if (!isInPlayoffs && !isIdle)
-      job = {next, next->propose(getTrialSize(next->getLayer(), runner,
+      job = {next, next->propose(getTrialSize(next->getGroup(), runner,
                                               surroundings.target))};
     for (LayerSearch &layer : layers)
       if (isInPlayoffs && !job)
@@ -169,8 +167,8 @@ void Search::complete(const Job &job, llvm::Error outcome, double seconds) {
   changed.notify_all();
   auto warn = [&](const Trial::Entrant &entrant, StringRef why) {
     llvm::errs() << formatv("warning: dropped a {0} schedule of {1}: {2}\n",
-                            entrant.schedule.getName(),
-                            getKey(job.layer->getLayer(), "auto"), why);
+                            entrant.recipe.getName(),
+                            getKey(job.layer->getGroup(), "auto"), why);
   };
   ArrayRef<Trial::Entrant> entrants = job.trial.entrants;
   if (outcome) {

@@ -14,12 +14,12 @@ using namespace mlir;
 using llvm::formatv;
 
 /// A fusion that is estimated this much slower is not worth measuring.
-static constexpr double kMaxFusionRatio = 1.5;
+static constexpr double kMaxFusionRatio = 1.2;
 
 namespace {
-/// The layers of a network that share a key.
-struct Group {
-  Layer layer;
+/// The groups of a network that share a key.
+struct Repeated {
+  Group group;
   int64_t count = 0;
 };
 
@@ -46,7 +46,7 @@ private:
   ArrayRef<Runner> runners;
   const double start = now();
   double deadline, compileSeconds = 0;
-  std::map<std::string, Group> groups;
+  std::map<std::string, Repeated> groups;
   /// Holds the network as it would be without this run, for the final race.
   Worker untuned;
   std::string whyNoRace;
@@ -55,29 +55,43 @@ private:
 
 void Tuner::addLayers(func::FuncOp model) {
   SelectSchedulesPassOptions options = getSelectOptions(surroundings.options);
-  auto add = [&](const Layer &layer) {
-    Group &group =
-        groups.try_emplace(getKey(layer, options.algorithm), Group{layer})
+  auto add = [&](const Group &group) {
+    Repeated &repeated =
+        groups.try_emplace(getKey(group, options.algorithm), Repeated{group})
             .first->second;
-    ++group.count;
-    // One schedule serves them all, so it must fit wherever room is scarcest.
-    group.layer.scratchBytes =
-        std::min(group.layer.scratchBytes, layer.scratchBytes);
+    ++repeated.count;
+    // One recipe serves them all, so it must fit wherever room is scarcest.
+    int64_t &room = repeated.group.front().scratchBytes;
+    room = std::min(room, group.front().scratchBytes);
   };
-  for (auto &[conv, layer] : describeLayers(model, known.target, options)) {
+  Layers layers = describeLayers(model, known.target, options);
+  for (auto &[op, layer] : layers) {
+    if (layer.kind != Layer::Convolution)
+      continue;
     surroundings.weightBytes +=
         layer.shape.channels * layer.shape.getDepth() * layer.weightBits / 8;
-    if (!conv.getSchedule())
-      add(layer);
+    if (!op->hasAttr("schedule"))
+      add({layer});
   }
-  auto estimate = [&](const Layer &layer) {
-    return estimateFastest(layer, known.target);
+
+  std::map<Group, double> estimates;
+  auto estimate = [&](const Group &group) {
+    auto [entry, isNew] = estimates.try_emplace(group);
+    return isNew ? entry->second = findFastest(group, known.target).seconds
+                 : entry->second;
   };
-  // With a pair measured both ways, fuse-layers takes the faster.
-  for (const Fusion &fusion : findFusions(model, known.target, options))
-    if (estimate(fusion.fused) <
-        kMaxFusionRatio * (estimate(fusion.first) + estimate(fusion.second)))
-      add(fusion.fused);
+  // With layers measured together and apart, fuse-layers takes the faster.
+  for (const Fusion &fusion : findFusions(layers, known.target, options)) {
+    double apart = 0;
+    for (Operation *op : fusion.ops)
+      apart += estimate({layers[op]});
+    if (estimate(fusion.together) >= kMaxFusionRatio * apart)
+      continue;
+    add(fusion.together);
+    for (Operation *op : fusion.ops)
+      if (layers[op].kind != Layer::Convolution)
+        add({layers[op]});
+  }
 }
 
 /// Returns the whole network's plan. The first call also finds its layers.
@@ -126,11 +140,12 @@ double Tuner::prepareUntuned(StringRef plan) {
 /// Returns the winners.
 Section Tuner::search(StringRef plan) {
   std::vector<LayerSearch> layers;
-  for (const auto &[key, group] : groups) {
+  for (const auto &[key, repeated] : groups) {
     auto entry = known.entries.find(key);
-    layers.emplace_back(
-        group.layer, group.count, known.target, surroundings.options.algorithm,
-        entry == known.entries.end() ? nullptr : &entry->second);
+    layers.emplace_back(repeated.group, repeated.count, known.target,
+                        surroundings.options.algorithm,
+                        entry == known.entries.end() ? nullptr
+                                                     : &entry->second);
   }
   {
     // On a CPU, building the network would disturb the trials.

@@ -136,10 +136,26 @@ LogicalResult MemoryAttr::verify(EmitError emitError, Layout, Storage storage,
 }
 
 LogicalResult PackingAttr::verify(EmitError emitError, int64_t block,
-                                  int64_t width, int64_t depth) {
-  if (width < 1 || depth < 1 || block < 1 || block % width != 0)
+                                  int64_t width, int64_t depth, int64_t align,
+                                  int64_t word) {
+  if (width < 1 || depth < 1 || align < 1 || block < 1 || block % width != 0)
     return emitError() << "expected positive sizes, and a width that divides "
                           "the block";
+  if (word < 0 || word > 4 || (word > 0 && depth % (4 * word) != 0))
+    return emitError() << "expected a depth of whole fours of words";
+  return success();
+}
+
+LogicalResult TilingAttr::verify(EmitError emitError, ArrayRef<int64_t> box,
+                                 int64_t items) {
+  if (box.size() != 4 || *llvm::min_element(box) < 1 ||
+      countElements(box) > kMaxElements || box[kC] % 4 != 0)
+    return emitError() << "expected a box of four positive sizes, with "
+                          "channels in fours, found "
+                       << formatShape(box);
+  if (items < 1 || items > 4096)
+    return emitError() << "expected 'items' to be from 1 to 4096, found "
+                       << items;
   return success();
 }
 
@@ -153,7 +169,8 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
   return get(context, schedule.algorithm, {channels, rows, columns},
              {channelItems, pixelItems, sumItems}, schedule.depth,
              schedule.split, schedule.winograd, schedule.slices,
-             schedule.launches, schedule.core, schedule.half);
+             schedule.launches, schedule.core, schedule.half, schedule.slabs,
+             schedule.resident);
 }
 
 Schedule ScheduleAttr::getValue() const {
@@ -166,15 +183,17 @@ Schedule ScheduleAttr::getValue() const {
           getSlices(),
           getLaunches(),
           getCore(),
-          getHalf()};
+          getHalf(),
+          getSlabs(),
+          getResident()};
 }
 
 LogicalResult ScheduleAttr::verify(EmitError emitError, Algorithm,
                                    ArrayRef<int64_t> tile,
                                    ArrayRef<int64_t> workgroup, int64_t depth,
                                    int64_t split, int64_t winograd,
-                                   int64_t slices, int64_t launches, Core,
-                                   bool) {
+                                   int64_t slices, int64_t launches, Core, bool,
+                                   int64_t slabs, bool) {
   if (tile.size() != 3 || workgroup.size() != 3)
     return emitError() << "expected three sizes in the tile and the workgroup";
   // Tiles and depths are unrolled, so their limits bound the kernel's size.
@@ -188,9 +207,12 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, Algorithm,
   if (winograd != 0 && winograd != 2 && winograd != 4)
     return emitError() << "expected a Winograd tile of 2 or 4, found "
                        << winograd;
+  if (slabs < 0 || slabs > 16)
+    return emitError() << "expected 'slabs' to be from 0 to 16, found "
+                       << slabs;
   return success(succeeded(check("tile", tile, 256)) &&
                  succeeded(check("workgroup", workgroup, 4096)) &&
-                 succeeded(check("depth", depth, 256)) &&
+                 succeeded(check("depth", depth, 1024)) &&
                  succeeded(check("split", split, 4096)) &&
                  succeeded(check("slices", slices, 65536)) &&
                  succeeded(check("launches", launches, 65536)));

@@ -107,7 +107,13 @@ OpOperand *graph::getHome(Value tensor) {
 }
 
 bool graph::isKernel(Operation *op) {
-  return isa<ComputeOp>(op) && !op->hasAttr("inlined");
+  return isa<ComputeOp>(op) && !op->hasAttr("inlined") &&
+         !isLocal(op->getResult(0));
+}
+
+bool graph::isLocal(Value tensor) {
+  MemoryAttr memory = getMemory(tensor);
+  return memory && memory.getStorage() == Storage::Local;
 }
 
 static LogicalResult verifyMemory(Operation *op) {
@@ -118,6 +124,9 @@ static LogicalResult verifyMemory(Operation *op) {
   if (getScalarType(memory.getType()) != getScalarType(getElementType(result)))
     return op->emitError() << "cannot hold " << getElementType(result) << " as "
                            << memory.getType();
+  if (isLocal(result) && (memory.getLayout() != Layout::NHWC ||
+                          !isa<ComputeOp, ElementwiseOp>(op)))
+    return op->emitError("a local tensor is computed, and held in nhwc");
   bool isRowMajor = memory.getLayout() == Layout::NCHW;
   if (!isRowMajor && getRank(result) != 4)
     return op->emitError() << stringifyLayout(memory.getLayout())

@@ -43,8 +43,10 @@ std::array<int64_t, 2> graph::getImageSize(MemoryAttr memory,
 }
 
 Shape graph::getPackedShape(PackingAttr packing, ArrayRef<int64_t> shape) {
-  return {ceilDiv(shape[kN], packing.getBlock()),
-          ceilDiv(countElements(shape.drop_front()), packing.getDepth()),
-          packing.getBlock() / packing.getWidth(), packing.getDepth(),
-          packing.getWidth()};
+  return {
+      ceilDiv(shape[kN], packing.getBlock()),
+      ceilDiv(roundUp(shape[kC], packing.getAlign()) * shape[kH] * shape[kW],
+              packing.getDepth()),
+      packing.getBlock() / packing.getWidth(), packing.getDepth(),
+      packing.getWidth()};
 }

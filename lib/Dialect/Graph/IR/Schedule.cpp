@@ -2,6 +2,8 @@
 
 #include "convc/Dialect/Graph/IR/Schedule.h"
 
+#include <numeric>
+
 using namespace convc;
 using namespace convc::graph;
 
@@ -35,14 +37,30 @@ Schedule::getUnrolledWindow(const ConvShape &shape) const {
   return unrolled;
 }
 
-int64_t Schedule::getLocalBytes() const {
+int64_t Schedule::getChannelWidth() const {
+  if (core == Core::Subgroup)
+    return 1;
+  return usesWords() ? std::gcd<int64_t>(tile.channels, 8)
+                     : std::min<int64_t>(tile.channels, 4);
+}
+
+int64_t Schedule::getPaddedInputs(const ConvShape &shape,
+                                  bool isInteger) const {
+  int64_t inputs = shape.getGroupInputs();
+  return core == Core::Matrix ? padChannels(inputs, isInteger ? 1 : 2) : inputs;
+}
+
+int64_t Schedule::getLocalBytes(bool isInteger) const {
   int64_t bytes = 0;
   if (workgroup.sum > 1)
     bytes += workgroup.getSize() * tile.channels * tile.getPixels() * 4;
   if (algorithm == Algorithm::ImplicitGemm) {
-    int64_t staged = tile.getPixels() * workgroup.pixels * getStagedPitch() +
-                     depth * getChannelBlock();
-    bytes += 2 * staged * (half ? 2 : 4);
+    int64_t pixels = resident ? 0 : tile.getPixels() * workgroup.pixels;
+    int64_t elementBytes = half ? 2 : 4;
+    if (core == Core::Matrix)
+      elementBytes = isInteger ? 1 : 2;
+    for (int64_t slab : {pixels * getStagedPitch(), depth * getChannelBlock()})
+      bytes += roundUp(slabs * slab * elementBytes, 16);
   }
   return bytes;
 }
@@ -104,7 +122,8 @@ static StringRef whyNotAlgorithm(const ConvShape &shape,
     if (schedule.core == Core::Subgroup)
       return "implicit GEMM shares its inputs through local memory, not a "
              "subgroup";
-    if (schedule.tile.channels % 4 != 0 || schedule.tile.rows != 1)
+    if ((schedule.core != Core::Matrix && schedule.tile.channels % 4 != 0) ||
+        schedule.tile.rows != 1)
       return "implicit GEMM needs a tile of one row, in fours of channels";
     if (schedule.depth % (4 * schedule.workgroup.sum) != 0)
       return "implicit GEMM needs a depth of whole fours for each work-item";
@@ -132,6 +151,16 @@ static StringRef whyNotCore(const ConvShape &shape, bool isInteger,
     if (!isInteger || shape.getGroupInputs() % 4 != 0 ||
         schedule.depth % 4 != 0 || schedule.tile.channels % 4 != 0)
       return "the dot core needs 8-bit operands, and channels in fours";
+    return "";
+  case Core::Matrix:
+    if (schedule.algorithm != Algorithm::ImplicitGemm || schedule.half)
+      return "the matrix core needs implicit GEMM, and has its own precision";
+    return "";
+  case Core::Packed:
+    if (schedule.algorithm != Algorithm::Depthwise || isInteger ||
+        schedule.half || schedule.tile.channels % 4 != 0)
+      return "the packed core needs a depthwise layer of floats and channels "
+             "in fours, and has its own precision";
     return "";
   }
   llvm_unreachable("unknown core");
@@ -163,7 +192,19 @@ StringRef graph::whyIllegal(const ConvShape &shape, bool isInteger,
     return "a split must divide the input channels of one group, without "
            "Winograd";
 
+  if (schedule.resident && schedule.winograd &&
+      (schedule.synchronizes() || schedule.half))
+    return "a resident Winograd multiplies register tiles in f32, with whole "
+           "sums";
+  if (schedule.winograd && schedule.usesWords())
+    return "Winograd's values could overflow the halves of this core";
+  if (schedule.resident && (schedule.split > 1 || schedule.launches > 1 ||
+                            schedule.core == Core::Subgroup))
+    return "a resident input allows no split, launches or subgroups";
+
   ConvShape multiply = getMultiplyShape(shape, schedule);
+  if (schedule.slabs == 1 && schedule.countSteps(multiply, isInteger) > 1)
+    return "one slab holds only a sum of one step";
   for (StringRef reason : {whyNotAlgorithm(multiply, schedule),
                            whyNotCore(multiply, isInteger, schedule),
                            whyNotGroups(multiply, schedule)})

@@ -52,7 +52,7 @@ static bool writesTexels(Operation *op) {
   if (auto conv = dyn_cast<Conv2DOp>(op)) {
     ScheduleAttr schedule = conv.getScheduleAttr();
     return !schedule || schedule.getWinograd() || schedule.getSplit() > 1 ||
-           schedule.getValue().getChannelWidth() == kTexelChannels;
+           schedule.getValue().getChannelWidth() % kTexelChannels == 0;
   }
   if (auto norm = dyn_cast<NormalizeOp>(op))
     return !llvm::is_contained(norm.getAxes(), kC);
@@ -81,6 +81,19 @@ static void holdAsIs(Value tensor) {
                                     Storage::Buffer, getElementType(tensor)));
 }
 
+/// Lets an epilogue divide and exponentiate no more exactly than a half needs.
+static void approximate(Operation *op) {
+  // Quantising in between would magnify the difference to a whole step.
+  if (op->walk([](math::RoundEvenOp) {
+          return WalkResult::interrupt();
+        }).wasInterrupted())
+    return;
+  op->walk([](arith::DivFOp divide) {
+    divide.setFastmath(arith::FastMathFlags::afn);
+  });
+  op->walk([](math::ExpOp exp) { exp.setFastmath(arith::FastMathFlags::afn); });
+}
+
 namespace {
 struct AssignLayoutsPass
     : graph::impl::AssignLayoutsPassBase<AssignLayoutsPass> {
@@ -105,6 +118,9 @@ struct AssignLayoutsPass
     DenseSet<Value> featureMaps = findFeatureMaps(body);
     for (Operation &op : body.without_terminator()) {
       Value tensor = op.getResult(0);
+      if (half && getElementType(tensor).isF32())
+        approximate(&op);
+
       if (!(isKernel(&op) || op.hasAttr("in_place")) || getHome(tensor))
         continue;
       if (!getMemory(tensor))

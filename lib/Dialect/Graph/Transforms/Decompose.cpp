@@ -67,6 +67,7 @@ private:
   Value takeEpilogue(ComputeOp part);
   Value buildWinograd();
   Value buildSplit();
+  void stageInput();
 
   Conv2DOp conv;
   const Target &target;
@@ -91,12 +92,16 @@ Value Decomposer::holdScratch(Value part) {
     layout = Layout::NC16HW16;
   else if (target.layout == "nhwc")
     layout = Layout::NHWC;
+  if (schedule.resident)
+    layout = Layout::NHWC;
   // Winograd's values outgrow its inputs, so only a schedule that asks for
   // halves gets them.
   Type type = schedule.winograd && schedule.half ? builder.getF16Type()
                                                  : getElementType(part);
-  setMemory(part,
-            MemoryAttr::get(conv.getContext(), layout, Storage::Buffer, type));
+  setMemory(part, MemoryAttr::get(conv.getContext(), layout,
+                                  schedule.resident ? Storage::Local
+                                                    : Storage::Buffer,
+                                  type));
   return label(part);
 }
 
@@ -131,11 +136,14 @@ Value Decomposer::buildWinograd() {
   if (!b.isValid({multiply.channels, multiply.getGroupInputs()}))
     return {};
   Value weights = b.constant(transformFilters(*filters, multiply, size));
+  // Resident slices are the work-groups of one kernel; the others take turns.
+  int64_t together = schedule.resident ? schedule.slices : 1;
   Value result;
-  for (int64_t slice = 0; slice < schedule.slices; ++slice) {
+  for (int64_t slice = 0; slice < schedule.slices; slice += together) {
     int64_t first = slice * multiply.width;
     Value tiles = b.create<WinogradInputOp>(
-        conv.getInput(), {1, multiply.inputChannels, 1, multiply.width},
+        conv.getInput(),
+        {1, multiply.inputChannels, 1, multiply.width * together},
         builder.getF32Type(), conv.getInput(), size, conv.getPads(), first,
         ValueRange());
     Value products = buildMultiply(holdScratch(tiles), weights);
@@ -145,6 +153,12 @@ Value Decomposer::buildWinograd() {
         WinogradOutputOp::create(builder, conv.getLoc(), conv.getType(),
                                  products, result, size, first, ValueRange()));
   }
+  if (schedule.resident)
+    result.getDefiningOp()->setAttr(
+        kTilingAttr,
+        TilingAttr::get(conv.getContext(),
+                        {1, multiply.channels, 1, multiply.width},
+                        std::min(kWinogradItems, target.maxWorkgroupSize)));
   return result;
 }
 
@@ -169,7 +183,28 @@ Value Decomposer::buildSplit() {
                        sums, ArrayRef<int64_t>{1}, false, ValueRange()));
 }
 
+void Decomposer::stageInput() {
+  Value input = conv.getInput();
+  Type type = getElementType(input);
+  Operation *source = input.getDefiningOp();
+  // A view or an inlined map is as precise as what it reads.
+  while (source && !getMemory(source->getResult(0)) &&
+         source->getNumOperands() > 0)
+    source = source->getOperand(0).getDefiningOp();
+  MemoryAttr held = source ? getMemory(source->getResult(0)) : nullptr;
+
+  if (type.isF32() &&
+      (schedule.multipliesHalves() || (held && held.getType().isF16())))
+    type = builder.getF16Type();
+  Value copy = b.copy(input);
+  setMemory(copy, MemoryAttr::get(conv.getContext(), Layout::NHWC,
+                                  Storage::Local, type));
+  conv.getInputMutable().set(copy);
+}
+
 LogicalResult Decomposer::run() {
+  if (schedule.resident && !schedule.winograd && !isLocal(conv.getInput()))
+    stageInput();
   if (!schedule.winograd && schedule.split == 1)
     return success();
   if (conv.getBias() || conv.getActivation())
@@ -189,7 +224,7 @@ struct DecomposePass : graph::impl::DecomposePassBase<DecomposePass> {
     if (failed(target))
       return signalPassFailure();
     for (Conv2DOp conv : llvm::to_vector(getOperation().getOps<Conv2DOp>()))
-      if (conv.getSchedule() && isKernel(conv) &&
+      if (conv.getSchedule() && !conv.getInlined() &&
           failed(Decomposer(conv, *target).run()))
         return signalPassFailure();
   }

@@ -19,9 +19,19 @@ static constexpr int64_t kAccessBits = 128;
 
 /// Returns the order in which neighbouring work-items of `conv` read
 /// neighbouring weights of `bits`, each in as few accesses as it can.
-static PackingAttr choosePacking(Conv2DOp conv, int64_t bits) {
+static PackingAttr choosePacking(Conv2DOp conv, int64_t bits,
+                                 const Target &target) {
   Schedule schedule = conv.getScheduleAttr().getValue();
+  if (schedule.core == Core::Matrix) {
+    bool isInteger = getElementType(conv.getInput()).isInteger();
+    int64_t word = isInteger ? 4 : 2;
+    return PackingAttr::get(
+        conv.getContext(), schedule.getChannelBlock(), /*width=*/1,
+        4 * word * target.matrixWeights.countLanes('k'),
+        schedule.getPaddedInputs(conv.getConvShape(), isInteger), word);
+  }
   int64_t width = schedule.getChannelWidth(), depth = 1;
+
   if (schedule.core == Core::Dot) {
     width = 1;
     depth = 4;
@@ -31,7 +41,7 @@ static PackingAttr choosePacking(Conv2DOp conv, int64_t bits) {
     depth = std::gcd(depth, conv.getConvShape().getGroupInputs());
   }
   return PackingAttr::get(conv.getContext(), schedule.getChannelBlock(), width,
-                          depth);
+                          depth, /*align=*/1, /*word=*/0);
 }
 
 /// Calls `place(from, to)` with each weight's offset before and after packing.
@@ -40,11 +50,12 @@ static void forEachWeight(ArrayRef<int64_t> shape, PackingAttr packing,
                           Place place) {
   Shape packed = getPackedShape(packing, shape);
   int64_t taps = shape[kH] * shape[kW], depth = shape[kC] * taps;
+  int64_t inputs = roundUp(shape[kC], packing.getAlign());
   // The offset is a sum of one term for the output and one for the product.
   Shape products;
   forEachPosition({shape[kC], taps}, [&](ArrayRef<int64_t> at) {
     products.push_back(
-        getPackedOffset<int64_t>(packed, 0, at[1] * shape[kC] + at[0]));
+        getPackedOffset<int64_t>(packing, packed, 0, at[1] * inputs + at[0]));
   });
   // A few outputs at a time keep both sides in the cache.
   constexpr int64_t kOutputs = 8;
@@ -52,7 +63,7 @@ static void forEachWeight(ArrayRef<int64_t> shape, PackingAttr packing,
     int64_t count = std::min(kOutputs, shape[kN] - first);
     std::array<int64_t, kOutputs> bases;
     for (int64_t i = 0; i < count; ++i)
-      bases[i] = getPackedOffset<int64_t>(packed, first + i, 0);
+      bases[i] = getPackedOffset<int64_t>(packing, packed, first + i, 0);
     for (auto [k, product] : llvm::zip(llvm::seq(depth), products))
       for (int64_t i = 0; i < count; ++i)
         place((first + i) * depth + k, bases[i] + product);
@@ -122,7 +133,7 @@ struct PackWeightsPass : graph::impl::PackWeightsPassBase<PackWeightsPass> {
     }
     int64_t bits = decode ? decode.getQuantization().getBits()
                           : type.getIntOrFloatBitWidth();
-    PackingAttr packing = choosePacking(conv, bits);
+    PackingAttr packing = choosePacking(conv, bits, target);
 
     GraphBuilder b(builder, conv.getLoc());
     Value &data = packed[{constant.getValue(), packing}];

@@ -89,6 +89,14 @@ LogicalResult LocalOp::verify() {
   return success();
 }
 
+int64_t kernel::getPoolBytes(Region &body) {
+  int64_t bytes = 0;
+  for (LocalOp local : body.getOps<LocalOp>())
+    if (IntegerAttr place = local.getPlaceAttr())
+      bytes = std::max(bytes, place.getInt() + local.getType().getBytes());
+  return bytes;
+}
+
 static LogicalResult verifyAccess(Operation *op, BufferType buffer, Type value,
                                   bool block) {
   Type stored = buffer.getElementType(), held = getElementTypeOrSelf(value);
@@ -113,6 +121,12 @@ LogicalResult LoadOp::verify() {
 }
 
 void LoadOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getBuffer().getType().getLocal())
+    effects.emplace_back(MemoryEffects::Read::get(), &getBufferMutable());
+}
+
+void LoadWordsOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (getBuffer().getType().getLocal())
     effects.emplace_back(MemoryEffects::Read::get(), &getBufferMutable());

@@ -19,6 +19,9 @@ constexpr llvm::StringLiteral kNameAttr = "graph.name";
 /// On a part of a decomposed convolution, names the algorithm of the whole.
 constexpr llvm::StringLiteral kPartOfAttr = "graph.part_of";
 
+/// On the last stage of a kernel, its `#graph.tiling`.
+constexpr llvm::StringLiteral kTilingAttr = "graph.tiling";
+
 /// Returns the type that elements of `type` have in an epilogue: `f32` for
 /// floats, `i64` for itself, and `i32` for other integers.
 Type getScalarType(Type type);
@@ -55,6 +58,8 @@ mlir::OpOperand *getHome(Value tensor);
 
 /// Returns whether `op` computes its result in a kernel of its own.
 bool isKernel(Operation *op);
+/// Returns whether `tensor` is computed by a stage of its reader's kernel.
+bool isLocal(Value tensor);
 
 /// Returns the map from positions of `to` to those of `from`, which broadcasts.
 mlir::AffineMap getBroadcastMap(MLIRContext *context, ArrayRef<int64_t> from,

@@ -43,14 +43,15 @@ def Graph_Layout : Graph_Enum<"Layout", "an order of elements", [
   ["NC16HW16", "nc16hw16"]]>;
 
 def Graph_Storage : Graph_Enum<"Storage", "a kind of device memory", [
-  ["Buffer", "buffer"], ["Image", "image"]]>;
+  ["Buffer", "buffer"], ["Image", "image"], ["Local", "local"]]>;
 
 def Graph_Algorithm : Graph_Enum<"Algorithm", "a convolution schedule", [
   ["Direct", "direct"], ["Pointwise", "pointwise"], ["Depthwise", "depthwise"],
   ["ImplicitGemm", "implicit_gemm"]]>;
 
 def Graph_Core : Graph_Enum<"Core", "a multiply core", [
-  ["Fma", "fma"], ["Subgroup", "subgroup"], ["Dot", "dot"]]>;
+  ["Fma", "fma"], ["Subgroup", "subgroup"], ["Dot", "dot"],
+  ["Matrix", "matrix"], ["Packed", "packed"]]>;
 
 class Graph_Attr<string name, string keyword> : AttrDef<Graph_Dialect, name> {
   let mnemonic = keyword;
@@ -97,6 +98,10 @@ def Graph_MemoryAttr : Graph_Attr<"Memory", "memory"> {
   let description = [{
     `nchw` is row-major at any rank; the other layouts are for rank 4. `type` is
     the stored element, which may be narrower than the tensor's own.
+
+    A `local` tensor never exists whole. Its operation is a stage of its one
+    reader's kernel, where each work-group computes the part that it needs.
+
   }];
   let parameters = (ins EnumParameter<Graph_Layout>:$layout,
                         EnumParameter<Graph_Storage>:$storage,
@@ -109,14 +114,17 @@ def Graph_PackingAttr : Graph_Attr<"Packing", "packing"> {
   let description = [{
     With `k` counting over rows, columns and input channels, the order is
     `[output / block][k / depth][output % block / width][k % depth]
-    [output % width]`. Output channels are padded to a whole block with zeros.
+    [output % width]`. Output channels are padded to a whole block with zeros,
+    and input channels to a multiple of `align`. With a `word` of products, the
+    words of each `depth` are dealt out to lanes, which then have four each.
   }];
   let parameters = (ins "int64_t":$block, "int64_t":$width,
-                        Graph_Count<"1">:$depth);
+                        Graph_Count<"1">:$depth, Graph_Count<"1">:$align,
+                        Graph_Count<"0">:$word);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
-class Graph_Triple : ArrayRefParameter<"int64_t"> {
+class Graph_Sizes : ArrayRefParameter<"int64_t"> {
   let parser = "parseIntegerList($_parser)";
   let printer = "$_printer << '[' << $_self << ']'";
 }
@@ -130,21 +138,34 @@ def Graph_ScheduleAttr : Graph_Attr<"Schedule", "schedule"> {
   }];
   let parameters = (ins
       EnumParameter<Graph_Algorithm>:$algorithm,
-      Graph_Triple<>:$tile,
-      Graph_Triple<>:$workgroup,
+      Graph_Sizes<>:$tile,
+      Graph_Sizes<>:$workgroup,
       Graph_Count<"4">:$depth,
       Graph_Count<"1">:$split,
       Graph_Count<"0">:$winograd,
       Graph_Count<"1">:$slices,
       Graph_Count<"1">:$launches,
       DefaultValuedParameter<"Core", "Core::Fma">:$core,
-      DefaultValuedParameter<"bool", "false">:$half);
+      DefaultValuedParameter<"bool", "false">:$half,
+      Graph_Count<"2">:$slabs,
+      DefaultValuedParameter<"bool", "false">:$resident);
   let builders = [AttrBuilder<(ins "const Schedule &":$schedule)>];
   let assemblyFormat = [{
     `<` $algorithm `,` struct($tile, $workgroup, $depth, $split, $winograd,
-                              $slices, $launches, $core, $half) `>`
+                              $slices, $launches, $core, $half, $slabs,
+                              $resident) `>`
   }];
   let extraClassDeclaration = [{ Schedule getValue() const; }];
+}
+
+def Graph_TilingAttr : Graph_Attr<"Tiling", "tiling"> {
+  let summary = "How a kernel of several stages is shared among work-groups";
+  let description = [{
+    It is the `graph.tiling` of the last stage. A work-group of `items` computes
+    one `box` of that stage's result: its batch, channels, rows and columns.
+  }];
+  let parameters = (ins Graph_Sizes<>:$box, "int64_t":$items);
+  let assemblyFormat = "`<` struct(params) `>`";
 }
 
 #endif // CONVC_DIALECT_GRAPH_IR_GRAPHATTRS_TD

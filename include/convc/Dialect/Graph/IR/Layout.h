@@ -65,9 +65,24 @@ std::array<int64_t, 2> getImageSize(MemoryAttr memory, ArrayRef<int64_t> shape);
 /// Returns the row-major extents of OIHW weights of `shape`, once packed.
 Shape getPackedShape(PackingAttr packing, ArrayRef<int64_t> shape);
 
+/// Returns where product `k` goes when each `rows` x `columns` words of `word`
+/// products are transposed.
+template <typename T>
+T transposeWords(const T &k, int64_t rows, int64_t columns, int64_t word) {
+  T number = k / word, block = number / (rows * columns);
+  return ((block * columns + number % columns) * rows +
+          number / columns % rows) *
+             word +
+         k % word;
+}
+
 /// Returns the offset in packed weights of output `output` and product `k`.
 template <typename T>
-T getPackedOffset(ArrayRef<int64_t> packedShape, const T &output, const T &k) {
+T getPackedOffset(PackingAttr packing, ArrayRef<int64_t> packedShape,
+                  const T &output, T k) {
+  if (int64_t word = packing.getWord())
+    k = transposeWords(k, 4, packing.getDepth() / (4 * word), word);
+
   int64_t depth = packedShape[3], width = packedShape[4];
   int64_t block = packedShape[2] * width;
   return linearize<T>({output / block, k / depth, output % block / width,

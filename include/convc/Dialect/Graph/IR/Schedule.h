@@ -50,11 +50,25 @@ struct ConvShape {
   bool isPointwise() const {
     return window.getTaps() == 1 && window.pads == Window().pads;
   }
+  /// Returns this with a result of `extents`, to count the work of a part.
+  ConvShape withResult(ArrayRef<int64_t> extents) const {
+    return {extents[kN], inputChannels, inputHeight, inputWidth, extents[kC],
+            extents[kH], extents[kW],   groups,      window};
+  }
   auto operator<=>(const ConvShape &) const = default;
 };
 
 /// The work-items that a subgroup core multiplies with.
 constexpr int64_t kSubgroupSize = 16;
+
+/// The most work-items in the one kernel of a resident Winograd.
+constexpr int64_t kWinogradItems = 256;
+
+/// Returns the length of `channels` elements of `bytes` in local memory: whole
+/// 16-byte vectors, unless they are as few as an image's.
+inline int64_t padChannels(int64_t channels, int64_t bytes) {
+  return channels <= 4 ? 4 : roundUp(channels, 16 / bytes);
+}
 
 /// The value of a `#graph.schedule`.
 struct Schedule {
@@ -85,13 +99,17 @@ struct Schedule {
   Core core = Core::Fma;
   /// Whether to multiply in half precision.
   bool half = false;
+  /// The steps of implicit GEMM that local memory holds at once. With none, it
+  /// reads both factors where they are.
+  int64_t slabs = 2;
+  /// Whether the work-group has all of its input in local memory. Winograd
+  /// then is one kernel, with a work-group for each slice.
+  bool resident = false;
 
   /// The output channels of one work-group.
   int64_t getChannelBlock() const { return tile.channels * workgroup.channels; }
   /// The neighbouring output channels that a work-item holds in one vector.
-  int64_t getChannelWidth() const {
-    return core == Core::Subgroup ? 1 : std::min<int64_t>(tile.channels, 4);
-  }
+  int64_t getChannelWidth() const;
   /// Whether vectors run along the row instead of the channels.
   bool isPlanar() const {
     return algorithm != Algorithm::ImplicitGemm && core == Core::Fma &&
@@ -106,10 +124,32 @@ struct Schedule {
   /// of an axis that is covered whole.
   std::array<int64_t, 2> getUnrolledWindow(const ConvShape &shape) const;
   /// The distance between two pixels of implicit GEMM's staged input. One
-  /// vector of padding spreads them over the banks of local memory.
-  int64_t getStagedPitch() const { return depth + 4; }
-  /// The local memory that a work-group declares.
-  int64_t getLocalBytes() const;
+  /// vector of padding spreads them over the banks of local memory; the matrix
+  /// core swizzles instead.
+  int64_t getStagedPitch() const {
+    return core == Core::Matrix ? depth : depth + 4;
+  }
+  /// The input channels of a tap, with the padding that the core needs.
+  int64_t getPaddedInputs(const ConvShape &shape, bool isInteger) const;
+  /// The iterations of implicit GEMM's loop.
+  int64_t countSteps(const ConvShape &shape, bool isInteger) const {
+    return ceilDiv(getPaddedInputs(shape, isInteger) * shape.window.getTaps(),
+                   depth);
+  }
+  /// The local memory that a work-group declares, apart from a resident input.
+  int64_t getLocalBytes(bool isInteger) const;
+  /// Whether the work-items meet at barriers.
+  bool synchronizes() const {
+    return workgroup.sum > 1 ||
+           (algorithm == Algorithm::ImplicitGemm && slabs > 0);
+  }
+  /// Whether the factors are words of halves or bytes, which only a target
+  /// with a matrix unit multiplies.
+  bool usesWords() const {
+    return core == Core::Matrix || core == Core::Packed;
+  }
+  /// Whether float factors are rounded to halves.
+  bool multipliesHalves() const { return half || usesWords(); }
   /// The name that `--conv-algo` and `convc inspect` use.
   std::string getName() const;
 };

@@ -27,6 +27,9 @@ Type withWidth(Type element, int64_t width);
 /// Returns whether the kernel stores to `memory`.
 bool isWritten(Value memory);
 
+/// Returns the size of the pool that a kernel's placed local arrays share.
+int64_t getPoolBytes(Region &body);
+
 } // namespace convc::kernel
 
 #include "convc/Dialect/Kernel/IR/KernelDialect.h.inc"

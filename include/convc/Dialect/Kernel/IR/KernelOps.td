@@ -52,8 +52,14 @@ def Kernel_LaneOp : Kernel_Op<"lane", [Pure, TypesMatchWith<
 
 def Kernel_LocalOp : Kernel_Op<"local"> {
   let summary = "Declares a work-group's local array";
+    let description = [{
+    Arrays with a `place`, in bytes, lie in one pool, and may overlap. A barrier
+    separates the last use of one from the first use of another that it
+    overlaps.
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$place);
   let results = (outs Res<Kernel_BufferType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "attr-dict `:` type($result)";
+  let assemblyFormat = "(`at` $place^)? attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
 
@@ -128,6 +134,106 @@ def Kernel_DotOp : Kernel_Op<"dot", [Pure, AllTypesMatch<["lhs", "rhs"]>]> {
                        FixedVectorOfLengthAndType<[4], [I8]>:$rhs);
   let results = (outs I32:$result);
   let assemblyFormat = "$sum `,` $lhs `,` $rhs attr-dict `:` type($lhs)";
+}
+
+//===----------------------------------------------------------------------===//
+// For a target with a matrix unit. A word is an i32 that holds the bits of two
+// halves or of four bytes.
+//===----------------------------------------------------------------------===//
+
+def Kernel_Words : AnyTypeOf<[I32, FixedVectorOfLengthAndType<[2, 4], [I32]>]>;
+
+def Kernel_LoadWordsOp : Kernel_Op<"load_words",
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Reads the bits of neighbouring elements, like `kernel.load`";
+  let arguments = (ins Kernel_BufferType:$buffer, I32:$offset,
+                       Optional<I1>:$guard);
+  let results = (outs Kernel_Words:$result);
+  let assemblyFormat = [{
+    $buffer `[` $offset `]` (`if` $guard^)? attr-dict `:` type($buffer) `->`
+    type($result)
+  }];
+}
+
+def Kernel_ToWordOp : Kernel_Op<"to_word", [Pure]> {
+  let summary = "Packs four bytes, or two floats as halves";
+  let arguments = (ins AnyTypeOf<[FixedVectorOfLengthAndType<[2], [F32]>,
+                                  FixedVectorOfLengthAndType<[4], [I8]>]>:$value);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Kernel_FromWordOp : Kernel_Op<"from_word", [Pure]> {
+  let summary = "Widens the two halves of a word";
+  let arguments = (ins I32:$word);
+  let results = (outs FixedVectorOfLengthAndType<[2], [F32]>:$result);
+  let assemblyFormat = "$word attr-dict `:` type($result)";
+}
+
+def Kernel_FmaHalvesOp : Kernel_Op<"fma_halves", [Pure]> {
+  let summary = "`lhs * rhs + sum`, for both halves of each word";
+  let arguments = (ins I32:$lhs, I32:$rhs, I32:$sum);
+  let results = (outs I32:$result);
+  let assemblyFormat = "operands attr-dict";
+}
+
+def Kernel_LoadMatricesOp : Kernel_Op<"load_matrices",
+                                      [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Reads four matrices of 8 x 4 words, across a wave of 32";
+  let description = [{
+    Lane `l` passes the offset in local memory of row `l % 8` of matrix `l / 8`.
+    From each matrix it gets word `l % 4` of row `l / 4`.
+  }];
+  let arguments = (ins Kernel_BufferType:$buffer, I32:$offset);
+  let results = (outs FixedVectorOfLengthAndType<[4], [I32]>:$result);
+  let assemblyFormat = [{
+    $buffer `[` $offset `]` attr-dict `:` type($buffer) `->` type($result)
+  }];
+}
+
+def Kernel_MultiplyMatricesOp : Kernel_Op<"multiply_matrices",
+    [AllTypesMatch<["sums", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Adds the product of two matrices that a wave holds";
+  let description = [{
+    The target's profile says which element each lane holds where. The words of
+    `inputs` hold `element`s, and those of `weights` halves or signed bytes.
+  }];
+  let arguments = (ins Kernel_Vector:$sums, Kernel_Vector:$inputs,
+                       Kernel_Vector:$weights,
+                       TypeAttrOf<AnyTypeOf<[F16, I8, UI8]>>:$element);
+  let results = (outs Kernel_Vector:$result);
+  let assemblyFormat = [{
+    $element $sums `,` $inputs `,` $weights attr-dict `:` type($sums) `,`
+    type($inputs) `,` type($weights)
+  }];
+}
+
+def Kernel_CopyOp : Kernel_Op<"copy"> {
+  let summary = "Starts to copy 16 aligned bytes from global to local memory";
+  let description = [{
+    A false guard reads nothing, and writes the word `fill` four times. The copy
+    is complete once it has been committed and awaited.
+  }];
+  let arguments = (ins Kernel_BufferType:$source, I32:$source_offset,
+                       I1:$guard, I32:$fill,
+                       Arg<Kernel_BufferType, "", [MemWrite]>:$target,
+                       I32:$target_offset);
+  let assemblyFormat = [{
+    $source `[` $source_offset `]` `if` $guard `else` $fill `to`
+    $target `[` $target_offset `]` attr-dict `:` type($source) `->`
+    type($target)
+  }];
+}
+
+def Kernel_CommitOp : Kernel_Op<"commit", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Makes a batch of the work-item's copies since the last one";
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_AwaitOp : Kernel_Op<"await", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for all but the work-item's latest `pending` batches";
+  let arguments = (ins I64Attr:$pending);
+  let assemblyFormat = "$pending attr-dict";
 }
 
 #endif // CONVC_DIALECT_KERNEL_IR_KERNELOPS_TD

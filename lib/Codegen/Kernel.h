@@ -1,0 +1,20 @@
+//===- Kernel.h - Builds the body of one kernel ---------------------------===//
+
+#ifndef CONVC_LIB_CODEGEN_KERNEL_H
+#define CONVC_LIB_CODEGEN_KERNEL_H
+
+#include "convc/Codegen/KernelBuilder.h"
+#include "convc/Dialect/Graph/IR/Graph.h"
+#include "convc/Target/Target.h"
+
+namespace convc::codegen {
+
+/// Fills `b` with the kernel that computes `root`, and returns its stages.
+/// `getHandle` returns the plan's memory for a tensor that is held.
+FailureOr<SmallVector<graph::ComputeOp>>
+buildKernel(KernelBuilder &b, graph::ComputeOp root, const Target &target,
+            function_ref<Value(Value)> getHandle);
+
+} // namespace convc::codegen
+
+#endif // CONVC_LIB_CODEGEN_KERNEL_H

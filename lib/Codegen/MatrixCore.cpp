@@ -1,0 +1,203 @@
+//===- MatrixCore.cpp - Multiplies on the matrix unit ---------------------===//
+//
+// A wave multiplies a matrix of pixels by one of output channels. Which pixel
+// is which row, and which channel which column, is ours to choose. So a
+// work-item's tile is the same as on any core, and each lane loads the factors
+// of whichever lanes hold the sums that they add to.
+//
+//===----------------------------------------------------------------------===//
+
+#include "convc/Codegen/MultiplyCore.h"
+
+using namespace convc;
+using namespace convc::codegen;
+using namespace mlir;
+
+namespace {
+/// Its sums are a fragment for each pair of a row of fragments and a column.
+/// With zero points, `(x - a)(w - b)` is `x w - a w - x b + a b`: one more row
+/// has inputs that are all `a`, and one more column weights that are all `b`.
+class MatrixCore final : public MultiplyCore {
+public:
+  MatrixCore(KernelBuilder &b, graph::Conv2DOp op, const Target &target,
+             Index lane)
+      : MultiplyCore(b, op), target(target), layout(target.matrixSums),
+        schedule(op.getScheduleAttr().getValue()), lane(std::move(lane)),
+        word(sumType.isInteger() ? 4 : 2),
+        rows(schedule.tile.columns / layout.countRegisters('m')),
+        columns(schedule.tile.channels / layout.countRegisters('n')),
+        grid({rows + (inputZero ? 1 : 0), columns + (weightZero ? 1 : 0)}) {}
+
+  Vals begin(ArrayRef<Lanes>) const override {
+    return Vals(
+        countElements(grid),
+        b.constant(0, kernel::withWidth(sumType, layout.countRegisters())));
+  }
+  Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
+                  ArrayRef<Tap> taps, Vals sums) const override;
+  Vals finish(ArrayRef<Lanes> tile, Vals sums) const override;
+
+private:
+  /// A place in a fragment of one factor.
+  using Locate =
+      function_ref<Lanes(const Index &lane, const Index &reg, int64_t count)>;
+
+  Index findOutput(char axis, const Index &own, const Index &coordinate,
+                   int64_t laneStep, int64_t registerStep) const;
+  Val loadFragment(const View &view, const FragmentLayout &fragment,
+                   Type element, double fill, Locate locate) const;
+  Val loadInputs(const Contraction &factors, ArrayRef<Lanes> tile, int64_t row,
+                 const Index &first) const;
+  Val loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
+                  int64_t column, const Index &first) const;
+  Val repeat(int64_t byte, const FragmentLayout &fragment) const {
+    return b.splat(makeWord(b, static_cast<double>(byte), weightType),
+                   fragment.countRegisters());
+  }
+
+  const Target &target;
+  const FragmentLayout &layout;
+  graph::Schedule schedule;
+  Index lane;
+  /// The products in a word.
+  int64_t word;
+  int64_t rows, columns;
+  Shape grid;
+};
+} // namespace
+
+/// Returns the pixel or the channel at `coordinate` of the fragment in whose
+/// first register this lane has `own`.
+Index MatrixCore::findOutput(char axis, const Index &own,
+                             const Index &coordinate, int64_t laneStep,
+                             int64_t registerStep) const {
+  Index ownLane =
+      layout.findHolder(axis, layout.locate<Index>(axis, lane, 0)).first;
+  auto [holder, reg] = layout.findHolder(axis, coordinate);
+  return own - ownLane * laneStep + holder * laneStep + reg * registerStep;
+}
+
+Val MatrixCore::loadFragment(const View &view, const FragmentLayout &fragment,
+                             Type element, double fill, Locate locate) const {
+  Vals words;
+  for (int64_t reg = 0; reg < fragment.countRegisters(); ++reg)
+    words.push_back(view.loadWord(locate(lane, reg, word), element, fill));
+  return b.pack(words);
+}
+
+Val MatrixCore::loadInputs(const Contraction &factors, ArrayRef<Lanes> tile,
+                           int64_t row, const Index &first) const {
+  const FragmentLayout &fragment = target.matrixInputs;
+  if (row == rows)
+    return repeat(inputZero, fragment);
+  Coords own = tile[row * std::ssize(tile) / rows].front();
+  auto locate = [&](const Index &holder, const Index &reg, int64_t count) {
+    Index pixel = findOutput('m', own[0], fragment.locate('m', holder, reg), 1,
+                             schedule.workgroup.pixels);
+    Index product = first + fragment.locate('k', holder, reg) * word;
+    Lanes lanes;
+    for (int64_t i = 0; i < count; ++i)
+      lanes.push_back(factors.locateInput({pixel, own[1]}, {product + i}));
+    return lanes;
+  };
+
+  // One instruction reads the whole fragment, if its rows are runs of local
+  // memory. Each lane names the row that four others hold.
+  if (fragment.beginsWith('k', 4) && fragment.countLanes() == 32 &&
+      fragment.countRegisters() == 4) {
+    std::optional<Address> run = factors.input.find(
+        locate(lane % 8 * 4, lane / 8, 4 * word), inputType, getInputZero());
+    if (run && run->isLocal() && run->guard.isAlways())
+      return Val(b, b.create<kernel::LoadMatricesOp>(
+                        kernel::withWidth(b.getI32(), 4), run->buffer,
+                        b.materialize(run->offset)))
+          .named("inputs");
+  }
+  return loadFragment(factors.input, fragment, inputType, getInputZero(),
+                      locate);
+}
+
+Val MatrixCore::loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
+                            int64_t column, const Index &first) const {
+  const FragmentLayout &fragment = target.matrixWeights;
+  if (column == columns)
+    return repeat(weightZero, fragment);
+  int64_t width = schedule.getChannelWidth(),
+          number = column * layout.countRegisters('n');
+  Coords own = tile[number / width][number % width];
+  return loadFragment(
+      factors.weights, fragment, weightType, 0,
+      [&](const Index &holder, const Index &reg, int64_t count) {
+        Index channel = findOutput('n', own[1],
+                                   fragment.locate('n', holder, reg), width, 1);
+        Index product = first + fragment.locate('k', holder, reg) * word;
+        Lanes lanes;
+        for (int64_t i = 0; i < count; ++i)
+          lanes.push_back(
+              factors.locateWeight({own[0], channel}, {product + i}));
+        return lanes;
+      });
+}
+
+Vals MatrixCore::accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
+                            ArrayRef<Tap> taps, Vals sums) const {
+  int64_t depth = target.matrixInputs.getExtent('k') * word;
+  for (int64_t k = 0; k < std::ssize(taps); k += depth) {
+    Vals weights;
+    for (int64_t column = 0; column < grid[1]; ++column)
+      weights.push_back(loadWeights(factors, tile, column, taps[k].channel));
+    for (int64_t row = 0; row < grid[0]; ++row) {
+      Val inputs = loadInputs(factors, tile, row, taps[k].channel);
+      for (auto [column, filters] : llvm::enumerate(weights)) {
+        Val &sum = sums[row * grid[1] + column];
+        sum = Val(b, b.create<kernel::MultiplyMatricesOp>(sum, inputs, filters,
+                                                          inputType))
+                  .named("sum");
+      }
+    }
+  }
+  return sums;
+}
+
+Vals MatrixCore::finish(ArrayRef<Lanes> tile, Vals sums) const {
+  int64_t width = schedule.getChannelWidth();
+  int64_t pixelsEach = layout.countRegisters('m'),
+          channelsEach = layout.countRegisters('n');
+  // The register of a fragment that holds each of a lane's outputs.
+  Shape registers(layout.countRegisters());
+  for (int64_t reg = 0; reg < std::ssize(registers); ++reg) {
+    auto part = [&](char axis) {
+      return layout.findHolder(axis, layout.locate<int64_t>(axis, 0, reg))
+          .second;
+    };
+    registers[part('m') * channelsEach + part('n')] = reg;
+  }
+
+  Vals vectors, lanes;
+  forEachPosition(
+      {schedule.tile.columns, schedule.tile.channels},
+      [&](ArrayRef<int64_t> at) {
+        int64_t reg =
+            registers[at[0] % pixelsEach * channelsEach + at[1] % channelsEach];
+        auto get = [&](int64_t row, int64_t column) {
+          return sums[row * grid[1] + column][reg];
+        };
+        auto centre = [&](int64_t row) {
+          Val sum = get(row, at[1] / channelsEach);
+          return weightZero ? sum - get(row, columns) : sum;
+        };
+        Val sum = centre(at[0] / pixelsEach);
+        lanes.push_back(inputZero ? sum - centre(rows) : sum);
+        if (std::ssize(lanes) == width)
+          vectors.push_back(b.pack(std::exchange(lanes, {})));
+      });
+  assert(vectors.size() == tile.size() && "the tile is the schedule's");
+  return vectors;
+}
+
+std::unique_ptr<MultiplyCore> codegen::createMatrixCore(KernelBuilder &b,
+                                                        graph::Conv2DOp op,
+                                                        const Target &target,
+                                                        const Index &lane) {
+  return std::make_unique<MatrixCore>(b, op, target, lane);
+}

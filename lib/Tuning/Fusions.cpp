@@ -1,0 +1,141 @@
+//===- Fusions.cpp - The layers that could share a kernel -----------------===//
+
+#include "convc/Tuning/Network.h"
+
+using namespace convc;
+using namespace convc::graph;
+using namespace convc::tuning;
+using namespace mlir;
+
+static constexpr size_t kMaxStagedLayers = 3;
+/// Beyond this, a work-item has more loads in flight than registers for them.
+static constexpr int64_t kMaxInlinedTaps = 16;
+
+/// Returns whether the model has left every choice about `op` open.
+static bool isUndecided(Operation *op, const Layer &layer) {
+  return isKernel(op) && !op->hasAttr("schedule") &&
+         !op->hasAttr(kTilingAttr) && !layer.inlined &&
+         llvm::none_of(op->getOperands(), isLocal);
+}
+
+namespace {
+class Finder {
+public:
+  explicit Finder(const Layers &layers) : layers(layers) {}
+
+  void addStaged(const Fusion &tail);
+  void addInlined(Operation *consumer);
+  void addMerged(Operation *first);
+
+  std::vector<Fusion> fusions;
+
+private:
+  const Layer *findProducer(Value tensor) const;
+
+  const Layers &layers;
+  DenseSet<Operation *> merged;
+};
+} // namespace
+
+/// Returns the layer that computes `tensor`, if its one reader could instead.
+const Layer *Finder::findProducer(Value tensor) const {
+  const auto *found = layers.find(tensor.getDefiningOp());
+  if (found == layers.end() || !isUndecided(found->first, found->second) ||
+      !tensor.hasOneUse() || getMemory(tensor) ||
+      getElementType(tensor) != getElementType(found->first->getOperand(0)))
+    return nullptr;
+  return &found->second;
+}
+
+static bool canBeStage(const Layer &layer) {
+  const ConvShape &shape = layer.shape;
+  return layer.hasConstantWeights &&
+         (shape.groups == 1 ||
+          (shape.isDepthwise() && shape.channels == shape.groups));
+}
+
+/// Adds each chain that ends in `tail`.
+void Finder::addStaged(const Fusion &tail) {
+  const Layer &reader = tail.together.front();
+  if (tail.ops.size() == kMaxStagedLayers || !canBeStage(reader))
+    return;
+  auto op = cast<ComputeOp>(tail.ops.front());
+  SmallVector<Value> tensors = {op->getOperand(0)};
+  if (reader.residuals > 0)
+    llvm::append_range(tensors, op.getExtras());
+  for (Value tensor : tensors) {
+    const Layer *producer = findProducer(tensor);
+    bool isResidual = tensor != op->getOperand(0);
+    if (!producer || !canBeStage(*producer) ||
+        producer->isInteger != reader.isInteger ||
+        (isResidual && getShape(tensor) != getShape(op->getResult(0))))
+      continue;
+    Fusion longer = tail;
+    longer.ops.insert(longer.ops.begin(), tensor.getDefiningOp());
+    Layer *first = &*longer.together.insert(longer.together.begin(), *producer);
+    first[0].planarOutput = first[0].wantsImage = false;
+    first[0].feedsEpilogue = isResidual;
+    first[1].planarInput &= isResidual;
+    first[1].residuals -= isResidual ? 1 : 0;
+    // No stage has scratch, so equal chains are one group.
+    first[0].scratchBytes = first[1].scratchBytes = 0;
+    fusions.push_back(longer);
+    addStaged(longer);
+  }
+}
+
+void Finder::addInlined(Operation *consumer) {
+  Layer layer = layers.lookup(consumer);
+  const Layer *window = findProducer(consumer->getOperand(0));
+  if (layer.kind != Layer::Convolution || layer.shape.window != Window() ||
+      layer.shape.groups != 1 || layer.isInteger || layer.planarInput ||
+      !window)
+    return;
+  Operation *producer = consumer->getOperand(0).getDefiningOp();
+  Operation *source = producer->getOperand(0).getDefiningOp();
+  const ConvShape &shape = window->shape;
+  if (!source || !isKernel(source) || window->kind == Layer::Mean ||
+      !shape.isDepthwise() || !canBeStage(*window) || window->isQuantized ||
+      shape.window.getTaps() > kMaxInlinedTaps || shape.channels % 4 != 0)
+    return;
+  layer.inlined = shape.window;
+  fusions.push_back({Fusion::Inlined, {producer, consumer}, {layer}});
+}
+
+void Finder::addMerged(Operation *first) {
+  auto conv = dyn_cast<Conv2DOp>(first);
+  if (!conv || merged.contains(first))
+    return;
+  Fusion fusion{Fusion::Merged, {first}, {layers.lookup(first)}};
+  for (Operation *user : conv.getInput().getUsers()) {
+    auto sibling = dyn_cast<Conv2DOp>(user);
+    if (sibling && first->isBeforeInBlock(user) && layers.contains(user) &&
+        isUndecided(user, layers.lookup(user)) && canMerge(conv, sibling) &&
+        merged.insert(user).second) {
+      fusion.ops.push_back(user);
+      fusion.together.front().shape.channels += getShape(sibling)[kC];
+    }
+  }
+  llvm::sort(fusion.ops,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  if (fusion.ops.size() > 1)
+    fusions.push_back(std::move(fusion));
+}
+
+std::vector<Fusion>
+tuning::findFusions(const Layers &layers, const Target &target,
+                    const SelectSchedulesPassOptions &options) {
+  if (options.algorithm != "auto")
+    return {};
+  Finder finder(layers);
+  for (const auto &[op, layer] : layers) {
+    if (!isUndecided(op, layer))
+      continue;
+    finder.addStaged({Fusion::Staged, {op}, {layer}});
+    // Without staging, every tile of output channels would repeat the window.
+    if (target.staging)
+      finder.addInlined(op);
+    finder.addMerged(op);
+  }
+  return std::move(finder.fusions);
+}

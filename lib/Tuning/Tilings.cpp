@@ -1,0 +1,301 @@
+//===- Tilings.cpp - The kernels of stages that are worth ranking ---------===//
+//
+// A recipe with stages is a box, a work-group size and a schedule for each
+// convolution. The first two are enumerated. The stages hardly affect each
+// other, so each then takes its own best schedule of a given style.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Candidates.h"
+
+#include <map>
+
+using namespace convc;
+using namespace convc::graph;
+using namespace convc::tuning;
+
+static Staging::Stage getTransform(const Layer &layer, int64_t channels,
+                                   const ConvShape &multiply, bool readsLocal) {
+  Layer transform = layer;
+  transform.kind = Layer::Pool;
+  transform.shape = {
+      1,        channels, 1, multiply.width, channels, 1, multiply.width,
+      channels, {}};
+  return {transform, std::nullopt, false, readsLocal};
+}
+
+std::optional<Staging> tuning::getStaging(const Group &group,
+                                          const Recipe &recipe,
+                                          const Target &target) {
+  Staging staging{.items = recipe.items};
+  std::array<int64_t, 4> box = recipe.box;
+  const Schedule *schedule = recipe.schedules.begin();
+  if (!recipe.items) {
+    if (recipe.schedules.empty() || !schedule->resident)
+      return std::nullopt;
+    Layer inner = group.front();
+    inner.shape = getMultiplyShape(inner.shape, *schedule);
+    box = {1, inner.shape.channels, 1, inner.shape.width};
+    inner.shape.inputWidth = inner.shape.width *= schedule->slices;
+    inner.elementBits = 32;
+    inner.residuals = 0;
+    inner.isQuantized = inner.planarInput = inner.planarOutput = false;
+    staging.items = std::min(kWinogradItems, target.maxWorkgroupSize);
+    staging.stages = {
+        getTransform(inner, inner.shape.inputChannels, inner.shape, false),
+        {inner, *schedule, false, true},
+        getTransform(inner, inner.shape.channels, inner.shape, true)};
+  }
+  for (const Layer &layer :
+       recipe.items ? ArrayRef(group) : ArrayRef<Layer>()) {
+    Staging::Stage stage{layer, std::nullopt, false,
+                         !readsGlobalInput(group, layer)};
+    if (layer.kind == Layer::Convolution)
+      stage.schedule = *schedule++;
+    if (stage.schedule && stage.schedule->resident &&
+        !std::exchange(stage.readsLocal, true)) {
+      const ConvShape &shape = layer.shape;
+      Layer copy{{shape.batch,
+                  shape.inputChannels,
+                  shape.inputHeight,
+                  shape.inputWidth,
+                  shape.inputChannels,
+                  shape.inputHeight,
+                  shape.inputWidth,
+                  shape.inputChannels,
+                  {}},
+                 layer.elementBits};
+      copy.planarInput = std::exchange(stage.layer.planarInput, false);
+      copy.hasComputedInput =
+          std::exchange(stage.layer.hasComputedInput, false);
+      staging.stages.push_back({copy, std::nullopt, true});
+    }
+    staging.stages.push_back(stage);
+  }
+
+  SmallVector<StageShape, 5> shapes;
+  for (auto [i, stage] : llvm::enumerate(staging.stages)) {
+    const Layer &layer = stage.layer;
+    size_t reader = i + 1;
+    if (layer.feedsEpilogue && staging.stages[reader].isCopy)
+      ++reader;
+
+    StageShape &shape = shapes.emplace_back(StageShape{
+        layer.shape, reader, layer.feedsEpilogue, layer.elementBits / 8});
+    // Any other core may find that its input is not held in halves.
+    if (stage.isCopy && layer.elementBits == 16 &&
+        !staging.stages[reader].schedule->multipliesHalves())
+      shape.elementBytes = 4;
+    if (stage.schedule)
+      shape.scratchBytes = stage.schedule->getLocalBytes(layer.isInteger);
+    else if (layer.kind == Layer::Mean)
+      shape.scratchBytes = getReductionBytes(staging.items);
+  }
+  staging.tiles = planTiles(shapes, box);
+  return staging;
+}
+
+namespace {
+/// How the stages of a recipe get their factors.
+struct Style {
+  /// Whether weights pass through slabs, and an input from global memory is
+  /// copied whole.
+  bool usesSlabs, isResident;
+};
+
+class Tiler {
+public:
+  Tiler(const Group &group, const Target &target, std::vector<Recipe> &recipes)
+      : group(group), target(target), recipes(recipes) {}
+  void run();
+
+private:
+  void add(Recipe recipe, Style style);
+  std::optional<Schedule> choose(Staging::Stage stage,
+                                 ArrayRef<int64_t> extents,
+                                 const Staging &kernel, bool usesSlabs) const;
+  void forEachRegisterTile(const Layer &layer, const ConvShape &boxed,
+                           int64_t items,
+                           function_ref<void(Schedule)> visit) const;
+
+  const Group &group;
+  const Target &target;
+  std::vector<Recipe> &recipes;
+};
+} // namespace
+
+static bool usesMatrixCore(const Layer &layer, const Target &target) {
+  return layer.kind == Layer::Convolution && canUseWords(layer, target) &&
+         layer.shape.groups == 1 && layer.shape.height * layer.shape.width > 1;
+}
+
+void Tiler::forEachRegisterTile(const Layer &layer, const ConvShape &boxed,
+                                int64_t items,
+                                function_ref<void(Schedule)> visit) const {
+  const ConvShape &shape = layer.shape;
+  Schedule schedule = beginSchedule(layer, target,
+                                    shape.isDepthwise()   ? Algorithm::Depthwise
+                                    : shape.isPointwise() ? Algorithm::Pointwise
+                                                          : Algorithm::Direct);
+  if (shape.isDepthwise() && canUseWords(layer, target) && !layer.isInteger &&
+      !schedule.half)
+    schedule.core = Core::Packed;
+  for (int64_t channels : {4, 8})
+    for (auto [rows, columns] :
+         {std::pair(1, 1), {1, 2}, {1, 4}, {2, 2}, {2, 4}, {1, 7}}) {
+      if (rows > boxed.height || columns > boxed.width ||
+          channels * rows * columns > target.maxAccumulators)
+        continue;
+      schedule.tile = {channels, rows, columns};
+      schedule.depth =
+          shape.isPointwise() && shape.getGroupInputs() % 8 == 0 ? 8 : 4;
+      int64_t vectors = ceilDiv(boxed.channels, channels);
+      schedule.workgroup = {std::min(vectors, items), 1, 1};
+      visit(schedule);
+      // Few outputs keep the work-group busy only by sharing their sums.
+      if (boxed.getPixels() > 1)
+        continue;
+      for (int64_t sum = 2;
+           items % sum == 0 && sum * schedule.depth <= shape.getGroupInputs();
+           sum *= 2) {
+        schedule.workgroup = {items / sum, 1, sum};
+        visit(schedule);
+      }
+    }
+}
+
+std::optional<Schedule> Tiler::choose(Staging::Stage stage,
+                                      ArrayRef<int64_t> extents,
+                                      const Staging &kernel,
+                                      bool usesSlabs) const {
+  const Layer &layer = stage.layer;
+  ConvShape boxed = layer.shape.withResult(extents);
+  int64_t groups = countElements(kernel.tiles.grid), items = kernel.items;
+  std::optional<Schedule> best;
+  double least = HUGE_VAL;
+  auto consider = [&](Schedule schedule) {
+    schedule.resident = stage.readsLocal;
+    int64_t bytes =
+        kernel.tiles.localBytes + schedule.getLocalBytes(layer.isInteger);
+    if (bytes > target.getLocalBytes(canUseWords(layer, target)))
+      return;
+    stage.schedule = schedule;
+    double time = estimateStage(stage, extents, items, groups, bytes, target);
+    if (time < least &&
+        whyIllegal(layer.shape, layer.isInteger, schedule).empty()) {
+      least = time;
+      best = schedule;
+    }
+  };
+  if (!usesMatrixCore(layer, target)) {
+    forEachRegisterTile(layer, boxed, items, consider);
+    return best;
+  }
+  int64_t waves = usesSlabs ? items / target.matrixSums.countLanes() : 1;
+  forEachMatrixTile(
+      boxed, layer.isInteger, target, waves, waves, [&](Schedule schedule) {
+        schedule.slabs =
+            usesSlabs ? std::min<int64_t>(
+                            schedule.countSteps(boxed, layer.isInteger), 3)
+                      : 0;
+        // Half of the registers may hold sums.
+        if (2 * schedule.tile.channels * schedule.tile.columns * items <=
+            target.registersPerUnit)
+          consider(schedule);
+      });
+  return best;
+}
+
+void Tiler::add(Recipe recipe, Style style) {
+  // The tiles come first, from schedules that need no memory of their own.
+  for (const Layer &layer : group)
+    if (layer.kind == Layer::Convolution)
+      recipe.schedules.push_back(
+          {.core = canUseWords(layer, target) ? Core::Packed : Core::Fma,
+           .resident = style.isResident || !readsGlobalInput(group, layer)});
+  Staging staging = *getStaging(group, recipe, target);
+  if (staging.tiles.localBytes > target.getLocalBytes(recipe.usesWords()))
+    return;
+
+  // Work that neighbours repeat is affordable only while the device has idle
+  // units, and too few work-groups only while there is little work.
+  double groups = static_cast<double>(countElements(staging.tiles.grid)),
+         needed = 0, each = 0;
+  for (auto [stage, tile] :
+       llvm::zip_equal(staging.stages, staging.tiles.stages)) {
+    const ConvShape &shape = stage.layer.shape;
+    needed += static_cast<double>(shape.getMultiplies());
+    each += static_cast<double>(countElements(getExtents(tile.computed)) *
+                                shape.getDepth());
+  }
+  auto units = static_cast<double>(target.computeUnits);
+  double little = usesMatrixCore(group.back(), target) ||
+                          usesMatrixCore(group.front(), target)
+                      ? 8e6
+                      : 1e6;
+  if (each * std::ceil(groups / units) > 2.5 * needed / units + little ||
+      groups > 64 * units * (1 + needed / 2e9))
+    return;
+
+  Schedule *schedule = recipe.schedules.begin();
+  for (auto [stage, tile] :
+       llvm::zip_equal(staging.stages, staging.tiles.stages)) {
+    if (!stage.schedule)
+      continue;
+    std::optional<Schedule> best =
+        choose(stage, getExtents(tile.computed), staging, style.usesSlabs);
+    if (!best)
+      return;
+    *schedule++ = *best;
+  }
+  if (whyUnfit(group, recipe, target).empty())
+    recipes.push_back(std::move(recipe));
+}
+
+/// Returns the lengths, in multiples of `unit`, that cut `size` into equal
+/// parts of at most each of `limits`.
+static Shape cut(int64_t size, ArrayRef<int64_t> limits, int64_t unit = 1) {
+  Shape lengths;
+  for (int64_t limit : limits)
+    lengths.push_back(roundUp(ceilDiv(size, ceilDiv(size, limit)), unit));
+  lengths.erase(llvm::unique(lengths), lengths.end());
+  return lengths;
+}
+
+void Tiler::run() {
+  const ConvShape &last = group.back().shape;
+  const Layer &first = group.front();
+  bool hasMatrix = llvm::any_of(
+      group, [&](const Layer &layer) { return usesMatrixCore(layer, target); });
+  bool hasHead = llvm::any_of(group, [&](const Layer &layer) {
+    return layer.kind == Layer::Convolution && readsGlobalInput(group, layer);
+  });
+  SmallVector<Style> styles = {{false, true}};
+  if (hasMatrix)
+    styles.push_back({true, true});
+  if (hasHead && group.size() > 1 && !(hasMatrix && first.planarInput))
+    styles.push_back({hasMatrix, false});
+
+  Shape sizes = {128, 256, 512};
+  if (target.maxWorkgroupSize < 512)
+    sizes = {static_cast<int64_t>(
+        llvm::bit_floor<uint64_t>(target.maxWorkgroupSize))};
+  for (int64_t rows : cut(last.height, {1, 2, 4, 8, 16}))
+    for (int64_t columns : cut(last.width, {4, 8, 16, 32})) {
+      bool isWhole = rows == last.height && columns == last.width;
+      if ((columns < rows && columns < last.width) ||
+          (columns > 8 * rows && rows < last.height))
+        continue;
+      for (int64_t batch : isWhole ? cut(last.batch, {1, 2, 4}) : Shape{1})
+        for (int64_t channels :
+             cut(last.channels, {16, 32, 64, 128, 256, 512, last.channels}, 16))
+          for (int64_t items : sizes)
+            for (Style style : styles)
+              add({{}, {batch, channels, rows, columns}, items}, style);
+    }
+}
+
+void tuning::addTilings(const Group &group, const Target &target,
+                        std::vector<Recipe> &recipes) {
+  Tiler(group, target, recipes).run();
+}

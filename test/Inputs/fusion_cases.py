@@ -1,0 +1,156 @@
+"""Adds drawn kernels of several stages to a model of conv_cases.py."""
+
+import numpy as np
+
+from conv_cases import Model, format_schedule
+from conv_reference import convolve
+
+ITEMS = 64
+
+
+def pool(x, size, strides, pads):
+    edges = [(0, 0), (0, 0), (pads[0], pads[2]), (pads[1], pads[3])]
+    padded = np.pad(x, edges, constant_values=-np.inf)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, size, axis=(2, 3))
+    return windows[:, :, :: strides[0], :: strides[1]].max(axis=(4, 5))
+
+
+class FusedModel(Model):
+    """With `manual`, a chain's tiling is written by hand. Otherwise the compiler
+    may fuse it."""
+
+    def stage_layer(self, shape, outputs=None):
+        """Returns a layer that can be a stage. With `outputs` it keeps the map's size."""
+        kind = (
+            "1x1"
+            if outputs
+            else self.pick("1x1", "1x1", "3x3", "depthwise", "depthwise")
+        )
+        size = {"1x1": 1, "3x3": 3}.get(kind) or self.pick(3, 3, 5)
+        stride = 1 if outputs else self.pick(1, 1, 2)
+        groups = shape[1] if kind == "depthwise" else 1
+        outputs = outputs or (groups if groups > 1 else self.pick(3, 8, 16, 20, 24))
+        return groups, outputs, [size] * 2, [stride] * 2, [size // 2] * 4, [1, 1]
+
+    def stage_schedule(self, shape, layer, is_local, integer=False):
+        groups, _, size, *_ = layer
+        if not self.manual:
+            return ""
+        algorithm = "depthwise" if groups > 1 else "direct"
+        fields = {
+            "tile": [self.pick(4, 8), self.pick(1, 2), self.pick(1, 2, 3)],
+            "workgroup": [self.pick(1, 3), self.pick(1, 2), 1],
+        }
+        if groups > 1 and self.has_words(False) and not integer:
+            fields["core"] = "packed"
+        elif groups == 1 and self.has_words(integer):
+            algorithm = "implicit_gemm"
+            fields = self.draw_matrix(shape[1], size, integer, waves=2)
+            if self.chance(0.4):
+                fields = self.draw_matrix(shape[1], size, integer, waves=1) | {
+                    "slabs": 0
+                }
+        elif groups == 1 and self.chance(0.5):
+            algorithm = self.pick("direct", "implicit_gemm")
+            fields = {"tile": [4, 1, 2], "workgroup": [4, 8, 2], "depth": 8}
+        if is_local or self.chance(0.6):
+            fields["resident"] = "true"
+        return format_schedule(algorithm, fields)
+
+    def keep_local(self, name):
+        if self.manual:
+            stored = self.types[name].rsplit("x", 1)[1][:-1]
+            stored = "f16" if self.half and stored == "f32" else stored
+            self.set_memory(name, f"nhwc, local, {stored}")
+
+    def tile(self, line):
+        """Makes the operation on `line` the last stage of a kernel."""
+        box = [
+            self.pick(1, 1, 2),
+            self.pick(8, 16, 32),
+            self.pick(1, 2, 3),
+            self.pick(2, 3, 4),
+        ]
+        if self.manual:
+            tiling = f"{{graph.tiling = #graph.tiling<box = {box}, items = {ITEMS}>}}"
+            self.lines[line] = self.lines[line].replace(" : ", f" {tiling} : ", 1)
+
+    def stage(self, name, x, is_local):
+        """Returns a stage's name and result, and its line."""
+        kind = self.pick(*["conv"] * 5, "pool", "mean")
+        if kind == "conv":
+            layer = self.stage_layer(x.shape)
+            name, y, _ = self.weighted(
+                name, x, layer, self.stage_schedule(x.shape, layer, is_local)
+            )
+        elif kind == "pool":
+            y = pool(x, [3, 3], [2, 2], [1] * 4)
+            name = self.op(
+                "pool2d max {} size [3, 3] strides [2, 2] pads [1, 1, 1, 1]", [name], y
+            )
+        else:
+            y = x.mean(axis=(2, 3), keepdims=True)
+            name = self.op("reduce mean {} axes [2, 3] keep", [name], y)
+        line = len(self.lines) - 1
+        return *self.epilogue(name, y), line
+
+    def add_staged_chain(self):
+        # Few and small, so that the tiles fit the local memory of any device.
+        x = self.normal(
+            self.pick(1, 2), self.pick(3, 8, 16), self.pick(3, 5, 6), self.pick(4, 7)
+        )
+        name = self.input(x)
+        if self.chance(0.5):
+            name, x, _ = self.weighted(
+                name, x, self.stage_layer(x.shape, self.pick(8, 16))
+            )
+            if self.manual:
+                self.set_memory(name, f"nhwc, buffer, {'f16' if self.half else 'f32'}")
+        name, x, line = self.stage(name, x, False)
+        for _ in range(self.pick(1, 2)):
+            self.keep_local(name)
+            if self.chance(0.75):
+                name, x, line = self.stage(name, x, True)
+                continue
+            # A shortcut, which reads the chain as a residual.
+            other = self.normal(x.shape[0], self.pick(8, 12), *x.shape[2:])
+            layer = self.stage_layer(other.shape, x.shape[1])
+            schedule = self.stage_schedule(other.shape, layer, False)
+            shortcut, y, _ = self.weighted(self.input(other), other, layer, schedule)
+            line, x = len(self.lines) - 1, x + y
+            name = self.op("binary add {}", [shortcut, name], x)
+        self.tile(line)
+        self.outputs[name] = x
+
+    def add_siblings(self):
+        x = self.normal(*self.input_shape())
+        name = self.input(x)
+        for outputs in (8, 16):
+            branch, y, _ = self.weighted(name, x, self.stage_layer(x.shape, outputs))
+            y = pool(y, [1, 1], [2, 2], [0] * 4)
+            self.outputs[
+                self.op("pool2d max {} size [1, 1] strides [2, 2]", [branch], y)
+            ] = y
+
+    def add_integer_chain(self):
+        """Two layers, with the first one's sums cut to 8 bits between them."""
+        x = self.rng.integers(-3, 4, (1, self.pick(3, 16, 24), 5, 6)).astype(np.int8)
+        name = self.input(x)
+        for is_last in (False, True):
+            layer = groups, outputs, size, *window = self.stage_layer(x.shape)
+            weights = self.rng.integers(
+                -1, 2, (outputs, x.shape[1] // groups, *size)
+            ).astype(np.int8)
+            zeros = [self.pick(0, -2), self.pick(0, 0, 1)]
+            schedule = self.stage_schedule(x.shape, layer, is_last, integer=True)
+            name, _ = self.convolution(
+                name, x, weights, layer, f" zero_points {zeros}{schedule}"
+            )
+            centred = x.astype(int) - zeros[0], weights.astype(int) - zeros[1]
+            x = convolve(*centred, *window, groups).astype(np.int32)
+            if not is_last:
+                x = x.astype(np.int8)
+                name = self.op("cast {}", [name], x, "int8")
+                self.keep_local(name)
+        self.tile(len(self.lines) - 1)
+        self.outputs[name] = x
