@@ -22,6 +22,21 @@ namespace convc::runtime {
                            std::vector<uint8_t> &data,
                            std::string &error) noexcept;
 
+/// A row-major array in the host's byte order. Its type is spelled as in NumPy:
+/// "f4" is the kind 'f' with four bytes.
+struct ArrayView {
+  char kind;
+  size_t elementBytes;
+  std::vector<int64_t> shape;
+  std::span<const uint8_t> data;
+};
+
+/// Checks `array` as `readNpy` checks a file. Where its type is not the port's,
+/// converts it into `storage`, and points its data there.
+[[nodiscard]] bool convertArray(ArrayView &array, const convc_port &port,
+                                std::vector<uint8_t> &storage,
+                                std::string &error) noexcept;
+
 /// Writes `data`, which holds `port.bytes` bytes, straight to `path`.
 [[nodiscard]] bool writeNpy(const std::string &path, const convc_port &port,
                             std::span<const uint8_t> data,

@@ -136,6 +136,17 @@ bool runtime::readNpy(const std::string &path, const convc_port &port,
   return false;
 }
 
+bool runtime::convertArray(ArrayView &array, const convc_port &port,
+                           std::vector<uint8_t> &storage,
+                           std::string &error) noexcept {
+  return capture(error, [&] {
+    ElementType type{array.kind, array.elementBytes};
+    checkMatch({type, array.shape}, port);
+    if (type != getElementType(port))
+      array.data = storage = convert(array.data, type, getElementType(port));
+  });
+}
+
 bool runtime::writeNpy(const std::string &path, const convc_port &port,
                        std::span<const uint8_t> data,
                        std::string &error) noexcept {
