@@ -1,6 +1,10 @@
 # Finds MLIR, and defines how the compiler's libraries and tools are built.
 
-find_package(MLIR 22.1 REQUIRED CONFIG)
+find_package(MLIR 22.1 CONFIG HINTS /usr/lib/llvm-22)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "The compiler needs MLIR 22: install what docs/install.md "
+    "lists, or set MLIR_DIR. -DCONVC_BUILD_COMPILER=OFF builds the runtime alone.")
+endif()
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
@@ -22,15 +26,18 @@ set_target_properties(LLVMSupport PROPERTIES
 # Everything that TableGen writes; include/convc adds to it.
 add_custom_target(ConvcTableGen)
 
-# Gives `target` the settings that the shared precompiled header needs.
+# Gives `target` the settings that the shared precompiled header needs. A second
+# argument names a target to take the header from, instead of ConvcSupport.
 function(convc_use_mlir target)
+  set(owners ${ARGN} ConvcSupport)
+  list(GET owners 0 owner)
   target_include_directories(${target} SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS})
   # libstdc++ 12 calls its own deprecated functions from std::stable_sort.
   target_compile_options(${target} PRIVATE -fno-exceptions
     -Wno-deprecated-declarations)
   add_dependencies(${target} ConvcTableGen)
-  if(NOT target STREQUAL "ConvcSupport")
-    target_precompile_headers(${target} REUSE_FROM ConvcSupport)
+  if(NOT target STREQUAL owner)
+    target_precompile_headers(${target} REUSE_FROM ${owner})
   endif()
 endfunction()
 

@@ -34,6 +34,3 @@ convc_passes(Dialect/Graph/Transforms Graph)
 convc_passes(Dialect/Plan/Transforms Plan)
 convc_passes(Tuning Tuning)
 convc_passes(Codegen Codegen)
-
-convc_flatbuffers(ConvcPlanSchema
-  ${CMAKE_CURRENT_SOURCE_DIR}/Runtime/Plan.fbs convc/Runtime)

@@ -1,0 +1,22 @@
+# Finds the header-only libraries that the runtime and convc-run use.
+#
+# They suit any target, but lie among the host's system headers, which a cross
+# compiler must not see. So each is linked into the build tree's include/.
+
+function(convc_borrow_headers name package)
+  string(MAKE_C_IDENTIFIER CONVC_${name}_DIR variable)
+  string(TOUPPER ${variable} variable)
+  find_path(${variable} ${name} PATHS /usr/include NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT ${variable})
+    message(FATAL_ERROR "The header ${name} is missing: install Debian's "
+      "${package}, or set ${variable} to the folder that holds it")
+  endif()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+  file(CREATE_LINK ${${variable}}/${name} ${PROJECT_BINARY_DIR}/include/${name}
+    SYMBOLIC)
+endfunction()
+
+convc_borrow_headers(CL opencl-c-headers)
+convc_borrow_headers(flatbuffers libflatbuffers-dev)
+convc_borrow_headers(nlohmann nlohmann-json3-dev)
+convc_borrow_headers(xxhash.h libxxhash-dev)
