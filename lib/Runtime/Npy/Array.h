@@ -15,6 +15,13 @@ namespace convc::runtime::npy {
 
 using Shape = std::vector<int64_t>;
 
+// On Arm, g++ has no _Float16 before version 13.
+#if defined(__aarch64__) && !defined(__clang__)
+using Half = __fp16;
+#else
+using Half = _Float16;
+#endif
+
 /// A type as NumPy spells it: "f4" is {'f', 4}.
 struct ElementType {
   char kind;
@@ -42,7 +49,7 @@ bool visitType(ElementType type, Visit visit) {
     return type.kind == kind &&
            ((type.bytes == sizeof(zeros) && (visit(zeros), true)) || ...);
   };
-  return tryTypes('f', _Float16{}, float{}, double{}) ||
+  return tryTypes('f', Half{}, float{}, double{}) ||
          tryTypes('i', int8_t{}, int16_t{}, int32_t{}, int64_t{}) ||
          tryTypes('u', uint8_t{}, uint16_t{}, uint32_t{}, uint64_t{});
 }
