@@ -1,10 +1,7 @@
-//===- Api.cpp - The boundary that no exception crosses -------------------===//
+//===- Api.cpp - The functions of convc.h ---------------------------------===//
 
-#include "Error.h"
-#include "OpenCL/Session.h"
-#include "Plan.h"
-#include "convc/Runtime/Introspection.h"
-#include "convc/Runtime/convc.h"
+#include "Boundary.h"
+#include "Devices.h"
 
 #include <cstdlib>
 #include <exception>
@@ -12,21 +9,10 @@
 using namespace convc;
 using namespace convc::runtime;
 
-struct convc_plan {
-  Plan impl;
-};
-struct convc_device {
-  opencl::Device impl;
-};
-struct convc_session {
-  opencl::Session impl;
-};
-
 static thread_local const char *lastError = "";
 
-/// Records the exception in flight. Keeping it alive spares a copy of the
-/// message, which could itself fail.
-static convc_status recordFailure() noexcept {
+convc_status runtime::recordFailure() noexcept {
+  // Keeping it alive spares a copy of the message, which could itself fail.
   static thread_local std::exception_ptr owner;
   owner = std::current_exception();
   try {
@@ -43,33 +29,6 @@ static convc_status recordFailure() noexcept {
   }
 }
 
-/// Turns what `body` throws into a status and a message.
-template <typename Body>
-static convc_status guard(Body body) noexcept {
-  try {
-    body();
-    return CONVC_OK;
-  } catch (const std::exception &) {
-    return recordFailure();
-  }
-}
-
-template <typename T>
-static T *nonNull(T *pointer, const char *name) {
-  if (!pointer)
-    fail(CONVC_INVALID_ARGUMENT, "'", name, "' is null");
-  return pointer;
-}
-
-/// Wraps what `make` returns in a new handle, or leaves null there.
-template <typename Handle, typename Make>
-static convc_status createHandle(Handle **result, const char *name, Make make) {
-  return guard([&] {
-    *nonNull(result, name) = nullptr;
-    *result = new Handle{make()};
-  });
-}
-
 const char *convc_last_error() { return lastError; }
 
 //===----------------------------------------------------------------------===//
@@ -81,16 +40,47 @@ convc_status convc_plan_load_file(const char *path, convc_plan **plan) {
                       [&] { return Plan::mapFile(nonNull(path, "path")); });
 }
 
+static std::span<const uint8_t> getBytes(const void *data, size_t bytes) {
+  if (bytes != 0)
+    nonNull(data, "data");
+  return {static_cast<const uint8_t *>(data), bytes};
+}
+
 convc_status convc_plan_load_bytes(const void *data, size_t bytes,
                                    convc_plan **plan) {
-  return createHandle(plan, "plan", [&] {
-    if (bytes != 0)
-      nonNull(data, "data");
-    return Plan::copyBytes({static_cast<const uint8_t *>(data), bytes});
-  });
+  return createHandle(plan, "plan",
+                      [&] { return Plan::copyBytes(getBytes(data, bytes)); });
+}
+
+convc_status convc_plan_load_mapped(const void *data, size_t bytes,
+                                    convc_plan **plan) {
+  return createHandle(plan, "plan",
+                      [&] { return Plan::borrowBytes(getBytes(data, bytes)); });
 }
 
 void convc_plan_free(convc_plan *plan) { delete plan; }
+
+size_t convc_plan_variant_count(const convc_plan *plan) {
+  return plan ? plan->impl.countVariants() : 0;
+}
+
+convc_status convc_plan_variant(const convc_plan *plan, size_t index,
+                                convc_plan **variant) {
+  return createHandle(variant, "variant", [&] {
+    return nonNull(plan, "plan")->impl.getVariant(index);
+  });
+}
+
+convc_status convc_plan_find_variant(const convc_plan *plan,
+                                     const convc_shape *shapes, size_t count,
+                                     size_t *index) {
+  return guard([&] {
+    if (count != 0)
+      nonNull(shapes, "shapes");
+    *nonNull(index, "index") =
+        nonNull(plan, "plan")->impl.findVariant({shapes, count});
+  });
+}
 
 size_t convc_plan_input_count(const convc_plan *plan) {
   return plan ? plan->impl.getInputs().size() : 0;
@@ -125,9 +115,8 @@ const schema::Plan &runtime::getSchema(const convc_plan *plan) noexcept {
 convc_status convc_device_open(const char *selector, convc_device **device) {
   if (!selector)
     selector = std::getenv("CONVC_DEVICE");
-  return createHandle(device, "device", [&] {
-    return opencl::selectDevice(selector ? selector : "");
-  });
+  return createHandle(device, "device",
+                      [&] { return selectDevice(selector ? selector : ""); });
 }
 
 void convc_device_free(convc_device *device) { delete device; }
@@ -137,14 +126,15 @@ const char *convc_device_name(const convc_device *device) {
 }
 
 const DeviceInfo &runtime::getInfo(const convc_device *device) noexcept {
-  return device->impl.info;
+  return device->impl->info;
 }
 
 std::vector<DeviceInfo> runtime::listDevices() noexcept {
   std::vector<DeviceInfo> infos;
   guard([&] {
-    for (opencl::Device &device : opencl::findDevices())
-      infos.push_back(std::move(device.info));
+    std::string advice;
+    for (const std::unique_ptr<Device> &device : findDevices(advice))
+      infos.push_back(std::move(device->info));
   });
   return infos;
 }
@@ -156,9 +146,16 @@ std::vector<DeviceInfo> runtime::listDevices() noexcept {
 convc_status convc_session_create(const convc_plan *plan,
                                   const convc_device *device,
                                   convc_session **session) {
+  return convc_session_create_with(plan, device, nullptr, session);
+}
+
+convc_status convc_session_create_with(const convc_plan *plan,
+                                       const convc_device *device,
+                                       const convc_session_options *options,
+                                       convc_session **session) {
   return createHandle(session, "session", [&] {
-    return opencl::Session(nonNull(plan, "plan")->impl,
-                           nonNull(device, "device")->impl);
+    return Session(nonNull(plan, "plan")->impl,
+                   *nonNull(device, "device")->impl, options);
   });
 }
 
@@ -188,5 +185,17 @@ convc_status convc_session_profile(convc_session *session, double *microseconds,
     if (count != 0)
       nonNull(microseconds, "microseconds");
     nonNull(session, "session")->impl.profile({microseconds, count});
+  });
+}
+
+const SessionInfo &runtime::getInfo(const convc_session *session) noexcept {
+  return session->impl.getExecutor().info;
+}
+
+convc_status runtime::getBinaries(const convc_session *session,
+                                  Binaries &binaries) noexcept {
+  return guard([&] {
+    const Programs &programs = session->impl.getExecutor().getPrograms();
+    binaries = {programs.key, programs.save()};
   });
 }

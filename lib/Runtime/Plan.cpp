@@ -2,16 +2,9 @@
 
 #include "Plan.h"
 
+#include "Checksum.h"
 #include "Error.h"
 #include "PlanChecks.h"
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <system_error>
 
 using namespace convc;
 using namespace convc::runtime;
@@ -24,22 +17,6 @@ static_assert(CONVC_FLOAT32 == static_cast<int>(schema::DataType::F32) &&
               CONVC_INT32 == static_cast<int>(schema::DataType::I32) &&
               CONVC_INT64 == static_cast<int>(schema::DataType::I64));
 
-namespace {
-struct OpenFile {
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  explicit OpenFile(const std::string &path)
-      : descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
-  OpenFile(const OpenFile &) = delete;
-  OpenFile &operator=(const OpenFile &) = delete;
-  ~OpenFile() {
-    if (descriptor >= 0)
-      close(descriptor);
-  }
-
-  int descriptor;
-};
-} // namespace
-
 static convc_port describePort(const schema::Port &port) {
   return {.name = port.name()->c_str(),
           .dtype = static_cast<convc_dtype>(port.type()),
@@ -48,47 +25,77 @@ static convc_port describePort(const schema::Port &port) {
           .bytes = getPortBytes(port)};
 }
 
-Plan::Plan(std::shared_ptr<const uint8_t> bytes, size_t size,
-           const std::string &name)
-    : storage(std::move(bytes)),
-      schema(&checkPlan({storage.get(), size}, name)) {
+Plan::Plan(Storage file, const schema::Plan &variant)
+    : storage(std::move(file)), schema(&variant) {
   for (const schema::Port *port : *schema->inputs())
     inputs.push_back(describePort(*port));
   for (const schema::Port *port : *schema->outputs())
     outputs.push_back(describePort(*port));
 }
 
+Plan Plan::load(const Storage &file, const std::string &name) {
+  return {file, checkPlan(file.bytes, name)};
+}
+
 Plan Plan::mapFile(const std::string &path) {
   std::string name = concat("'", path, "'");
-  auto refuse = [&](const std::string &reason) {
-    fail(CONVC_IO_ERROR, "cannot read the plan ", name, ": ", reason,
+  Storage file;
+  try {
+    file = Storage::mapFile(path);
+  } catch (const Error &error) {
+    fail(error.getStatus(), "cannot read the plan ", name, ": ", error.what(),
          "; give the file that 'convc compile MODEL -o PLAN' wrote");
-  };
-
-  OpenFile file(path);
-  struct stat status{};
-  if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0)
-    refuse(std::generic_category().message(errno));
-  if (!S_ISREG(status.st_mode))
-    refuse(S_ISDIR(status.st_mode) ? "it is a folder"
-                                   : "it is not a regular file");
-
-  // An empty file cannot be mapped, and the checks have a message for it.
-  auto size = static_cast<size_t>(status.st_size);
-  if (size == 0)
-    return {nullptr, 0, name};
-
-  void *address =
-      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
-  if (address == MAP_FAILED)
-    fail(CONVC_IO_ERROR, "cannot map the plan ", name, ": ",
-         std::generic_category().message(errno));
-  auto unmap = [=](const uint8_t *) { munmap(address, size); };
-  return {{static_cast<const uint8_t *>(address), unmap}, size, name};
+  }
+  return load(file, name);
 }
 
 Plan Plan::copyBytes(std::span<const uint8_t> bytes) {
-  auto copy =
-      std::make_shared<std::vector<uint8_t>>(bytes.begin(), bytes.end());
-  return {{copy, copy->data()}, bytes.size(), "the buffer"};
+  return load(Storage::copy(bytes), "the buffer");
+}
+
+Plan Plan::borrowBytes(std::span<const uint8_t> bytes) {
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % sizeof(uint64_t) != 0)
+    fail(CONVC_INVALID_ARGUMENT,
+         "'data' is not aligned to 8 bytes; align it, or let "
+         "convc_plan_load_bytes copy it");
+  return load({bytes}, "the buffer");
+}
+
+uint64_t Plan::getChecksum() const { return getStoredChecksum(storage.bytes); }
+
+//===----------------------------------------------------------------------===//
+// Variants
+//===----------------------------------------------------------------------===//
+
+Plan Plan::getVariant(size_t index) const {
+  if (index >= countVariants())
+    fail(CONVC_INVALID_ARGUMENT, "there is no variant ", index,
+         ": the plan has ", countVariants());
+  return {storage, runtime::getVariant(getRoot(), index)};
+}
+
+/// Appends a shape to a list such as "1x3x8x8,1x4".
+static void appendShape(std::string &list, std::span<const int64_t> shape) {
+  list += concat(list.empty() ? "" : ",", shape.empty() ? "scalar" : "");
+  for (size_t i = 0; i < shape.size(); ++i)
+    list += concat(i == 0 ? "" : "x", shape[i]);
+}
+
+size_t Plan::findVariant(std::span<const convc_shape> shapes) const {
+  std::string wanted, choices;
+  for (const convc_shape &shape : shapes) {
+    if (shape.rank != 0 && !shape.extents)
+      fail(CONVC_INVALID_ARGUMENT, "'extents' is null");
+    appendShape(wanted, {shape.extents, shape.rank});
+  }
+  for (size_t i = 0; i < countVariants(); ++i) {
+    std::string taken;
+    for (const schema::Port *port : *runtime::getVariant(getRoot(), i).inputs())
+      appendShape(taken, {port->shape()->data(), port->shape()->size()});
+    if (taken == wanted)
+      return i;
+    choices += concat(i == 0 ? "" : " or ", taken);
+  }
+  fail(CONVC_INVALID_ARGUMENT, "the plan takes ", choices, ", not ", wanted,
+       "; to add that shape, recompile with --variant ", wanted);
 }

@@ -3,35 +3,44 @@
 #ifndef CONVC_LIB_RUNTIME_PLAN_H
 #define CONVC_LIB_RUNTIME_PLAN_H
 
+#include "Storage.h"
 #include "convc/Runtime/PlanFormat.h"
 #include "convc/Runtime/convc.h"
 
-#include <memory>
-#include <span>
-#include <string>
 #include <vector>
 
 namespace convc::runtime {
 
-/// Owns the bytes of a plan that has passed every check, so that nothing after
+/// One variant of a file that has passed every check, so that nothing after
 /// loading needs to doubt it.
 class Plan {
 public:
   static Plan mapFile(const std::string &path);
   static Plan copyBytes(std::span<const uint8_t> bytes);
+  static Plan borrowBytes(std::span<const uint8_t> bytes);
+
+  size_t countVariants() const { return runtime::countVariants(getRoot()); }
+  Plan getVariant(size_t index) const;
+  size_t findVariant(std::span<const convc_shape> shapes) const;
 
   const schema::Plan &getSchema() const { return *schema; }
   const uint8_t *getWeights() const {
-    return storage.get() + schema->weights_offset();
+    return storage.bytes.data() + schema->weights_offset();
   }
   std::span<const convc_port> getInputs() const { return inputs; }
   std::span<const convc_port> getOutputs() const { return outputs; }
+  /// Tells files apart, and is the same for all variants of one.
+  uint64_t getChecksum() const;
 
 private:
-  Plan(std::shared_ptr<const uint8_t> bytes, size_t size,
-       const std::string &name);
+  Plan(Storage file, const schema::Plan &variant);
+  static Plan load(const Storage &file, const std::string &name);
 
-  std::shared_ptr<const uint8_t> storage;
+  const schema::Plan &getRoot() const {
+    return *schema::GetPlan(storage.bytes.data());
+  }
+
+  Storage storage;
   const schema::Plan *schema;
   std::vector<convc_port> inputs, outputs;
 };

@@ -2,22 +2,14 @@
 
 #include "PlanChecks.h"
 
+#include "Checksum.h"
 #include "Error.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 using namespace convc;
 using namespace convc::runtime;
-
-static constexpr size_t kChecksumBytes = sizeof(uint64_t);
-
-/// Kernels access buffers through pointers to 128-bit vectors.
-static constexpr uint64_t kBufferAlignment = 16;
 
 /// Kernels hold offsets and work-item numbers in a `uint`.
 static constexpr uint64_t kMaxIndex = std::numeric_limits<uint32_t>::max();
@@ -30,13 +22,6 @@ static bool isInside(uint64_t offset, uint64_t bytes, uint64_t size) {
 //===----------------------------------------------------------------------===//
 // Structure
 //===----------------------------------------------------------------------===//
-
-static bool hasValidChecksum(std::span<const uint8_t> file) {
-  size_t covered = file.size() - kChecksumBytes;
-  uint64_t stored = 0;
-  std::memcpy(&stored, file.data() + covered, kChecksumBytes);
-  return XXH64(file.data(), covered, /*seed=*/0) == stored;
-}
 
 static const schema::Plan &checkStructure(std::span<const uint8_t> file,
                                           const std::string &name) {
@@ -92,8 +77,9 @@ namespace {
 /// Checks that every number in well-formed tables refers to something real.
 class MeaningChecker {
 public:
-  MeaningChecker(const schema::Plan &plan, const std::string &name)
-      : plan(plan), name(name) {}
+  MeaningChecker(const schema::Plan &plan, const std::string &name,
+                 std::string place = "")
+      : plan(plan), name(name), place(std::move(place)) {}
 
   void checkAll() {
     checkHeader();
@@ -102,6 +88,8 @@ public:
     checkEach("kernel", *plan.kernels());
     checkEach("image", *plan.images());
     checkEach("dispatch", *plan.dispatches());
+    if (plan.variants())
+      checkEach("variant", *plan.variants(), /*first=*/1);
   }
 
 private:
@@ -114,10 +102,11 @@ private:
 
   template <typename Table>
   void checkEach(const char *noun,
-                 const flatbuffers::Vector<flatbuffers::Offset<Table>> &list) {
+                 const flatbuffers::Vector<flatbuffers::Offset<Table>> &list,
+                 size_t first = 0) {
     std::string outer = place;
     for (flatbuffers::uoffset_t i = 0; i < list.size(); ++i) {
-      place = concat(outer, noun, " ", i, ": ");
+      place = concat(outer, noun, " ", first + i, ": ");
       check(*list[i]);
     }
     place = outer;
@@ -140,6 +129,18 @@ private:
             ", not at a positive multiple of ", kWeightsAlignment);
     require(plan.weight_buffer_bytes() <= plan.weight_bytes(),
             "its weight buffer is larger than its weights");
+  }
+
+  void check(const schema::Plan &variant) const {
+    require(countVariants(variant) == 1, "it has variants of its own");
+    require(variant.weights_offset() == plan.weights_offset() &&
+                variant.weight_bytes() == plan.weight_bytes() &&
+                variant.weight_buffer_bytes() == plan.weight_buffer_bytes(),
+            "its weights are not the file's");
+    require(variant.inputs()->size() == plan.inputs()->size() &&
+                variant.outputs()->size() == plan.outputs()->size(),
+            "its inputs and outputs are not the model's");
+    MeaningChecker(variant, name, place).checkAll();
   }
 
   void check(const schema::Port &port) const {

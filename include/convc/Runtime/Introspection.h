@@ -40,6 +40,36 @@ std::vector<DeviceInfo> listDevices() noexcept;
 
 const DeviceInfo &getInfo(const convc_device *device) noexcept;
 
+/// How a session came to be, and how it runs.
+struct SessionInfo {
+  /// "source", "cache", "plan" for embedded binaries, or "shared".
+  const char *kernelsFrom = "source";
+  /// What creating the driver's context took.
+  double contextMs = 0;
+  /// Whether the latest run replayed a command buffer.
+  bool replayed = false;
+};
+
+const SessionInfo &getInfo(const convc_session *session) noexcept;
+
+/// Returns options for a plan that will not be seen again, whose kernels would
+/// only crowd the user's out of the cache.
+inline convc_session_options getThrowawayOptions() {
+  convc_session_options options = CONVC_SESSION_OPTIONS_INIT;
+  options.cache_dir = "";
+  return options;
+}
+
+/// A plan's kernels as one driver built them.
+struct Binaries {
+  uint64_t key = 0;
+  std::vector<std::string> programs;
+};
+
+/// Fetches a session's kernels from its driver.
+convc_status getBinaries(const convc_session *session,
+                         Binaries &binaries) noexcept;
+
 } // namespace convc::runtime
 
 #endif // CONVC_RUNTIME_INTROSPECTION_H

@@ -15,6 +15,18 @@ inline constexpr uint32_t kFormatVersion = 1;
 /// The weights start on a page of their own, to be usable from a memory map.
 inline constexpr size_t kWeightsAlignment = 4096;
 
+/// Kernels access buffers through pointers to 128-bit vectors.
+inline constexpr size_t kBufferAlignment = 16;
+
+inline size_t countVariants(const schema::Plan &root) {
+  return 1 + (root.variants() ? root.variants()->size() : 0);
+}
+
+/// The root is variant 0.
+inline const schema::Plan &getVariant(const schema::Plan &root, size_t index) {
+  return index == 0 ? root : *root.variants()->Get(index - 1);
+}
+
 /// Returns 0 for a value that is no enumerator.
 constexpr size_t getElementBytes(schema::DataType type) {
   switch (type) {

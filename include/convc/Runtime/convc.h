@@ -1,18 +1,23 @@
 //===- convc.h - The runtime's C API --------------------------------------===//
 //
 // Load a plan, open a device, create a session from the two, then write the
-// inputs, run and read the outputs as often as needed.
+// inputs, run and read the outputs as often as needed. convc_opencl.h adds the
+// application's own queues, buffers and events, and convc.hpp wraps this header
+// for C++.
 //
 // Errors. A function that can fail returns a status, and convc_last_error()
 // says why. A handle that it was to create is then set to NULL.
 //
 // Ownership. The caller frees each handle with its own function, which accepts
-// NULL. Handles do not refer to each other, so they may be freed in any order.
-// No function keeps a pointer that it was given. A returned pointer belongs to
-// the handle that it came from, and lives as long.
+// NULL. Handles may be freed in any order: what several of them share lives
+// until the last one goes. No function but convc_plan_load_mapped keeps a
+// pointer that it was given. A returned pointer belongs to the handle that it
+// came from, and lives as long.
 //
 // Threading. Plans and devices never change, and any number of threads may
-// share them. A session serves one thread at a time.
+// share them. A session serves one thread at a time, which need not be the one
+// that created it. To run a plan from several threads, give each a session, and
+// let those share their weights: see convc_session_options.
 //
 // A plan contains code: trust one as you would a program.
 //
@@ -26,6 +31,10 @@
 
 #ifdef __cplusplus
 extern "C" {
+#endif
+
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
 #endif
 
 // NOLINTBEGIN(modernize-*,performance-enum-size,readability-identifier-naming)
@@ -71,6 +80,44 @@ typedef struct convc_port {
   size_t bytes;
 } convc_port;
 
+/// The extents of one array.
+typedef struct convc_shape {
+  size_t rank;
+  const int64_t *extents;
+} convc_shape;
+
+/// Whether blocking runs replay a command buffer, on a device that has them.
+typedef enum convc_replay {
+  /// Time the first runs both ways, and keep the faster.
+  CONVC_REPLAY_IF_FASTER = 0,
+  CONVC_REPLAY_NEVER = 1,
+  CONVC_REPLAY_ALWAYS = 2
+} convc_replay;
+
+/// Start from CONVC_SESSION_OPTIONS_INIT. Later versions may append fields, and
+/// zero is always a field's default.
+typedef struct convc_session_options {
+  /// sizeof(convc_session_options), as the caller was compiled.
+  size_t struct_size;
+  /// A session of the same plan, or of another of its variants, on the same
+  /// device. The new one uses its context, weights and built kernels instead of
+  /// making its own. Another thread may be running it, but not freeing it.
+  const convc_session *share;
+  /// The folder that keeps built kernels between processes; "" for none. NULL
+  /// stands for $CONVC_CACHE_DIR, $XDG_CACHE_HOME/convc or $HOME/.cache/convc.
+  const char *cache_dir;
+  /// The most that the cache holds. Default: 256 MiB.
+  size_t cache_bytes;
+  /// The most threads that build kernels. Default: $CONVC_BUILD_THREADS, or
+  /// what suits the driver.
+  uint32_t build_threads;
+  /// A convc_replay.
+  uint32_t replay;
+} convc_session_options;
+
+#define CONVC_SESSION_OPTIONS_INIT                                             \
+  {sizeof(convc_session_options), NULL, NULL, 0, 0, 0}
+
 /// Describes this thread's latest failure. Valid until its next one.
 const char *convc_last_error(void);
 
@@ -80,7 +127,23 @@ convc_status convc_plan_load_file(const char *path, convc_plan **plan);
 /// Copies and checks the contents of a plan file.
 convc_status convc_plan_load_bytes(const void *data, size_t bytes,
                                    convc_plan **plan);
+/// Checks the contents of a plan file, and uses them in place: a memory map, or
+/// an array in the program. `data` must be aligned to 8 bytes, and stay as it
+/// is until the plan and its variants are freed. Sessions do not need it.
+convc_status convc_plan_load_mapped(const void *data, size_t bytes,
+                                    convc_plan **plan);
 void convc_plan_free(convc_plan *plan);
+
+/// A file holds one variant of its model for each set of input shapes that it
+/// was compiled for. A plan as loaded is variant 0.
+size_t convc_plan_variant_count(const convc_plan *plan);
+/// Creates a plan for another variant of the same file, without copying.
+convc_status convc_plan_variant(const convc_plan *plan, size_t index,
+                                convc_plan **variant);
+/// Finds the variant that takes `shapes`, one for each input in graph order.
+convc_status convc_plan_find_variant(const convc_plan *plan,
+                                     const convc_shape *shapes, size_t count,
+                                     size_t *index);
 
 size_t convc_plan_input_count(const convc_plan *plan);
 size_t convc_plan_output_count(const convc_plan *plan);
@@ -100,6 +163,11 @@ const char *convc_device_name(const convc_device *device);
 convc_status convc_session_create(const convc_plan *plan,
                                   const convc_device *device,
                                   convc_session **session);
+/// Does the same with `options`, which may be NULL.
+convc_status convc_session_create_with(const convc_plan *plan,
+                                       const convc_device *device,
+                                       const convc_session_options *options,
+                                       convc_session **session);
 void convc_session_free(convc_session *session);
 
 /// Copies an input to the device, where it stays until it is written again.
@@ -118,6 +186,10 @@ convc_status convc_session_profile(convc_session *session, double *microseconds,
                                    size_t count);
 
 // NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming)
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,60 +1,75 @@
-//===- Device.cpp - Finding OpenCL devices --------------------------------===//
+//===- Device.cpp - OpenCL devices ----------------------------------------===//
 
 #include "OpenCL/Device.h"
 
 #include "Error.h"
+#include "OpenCL/Executor.h"
 
 #include <CL/cl_ext.h>
 
 #include <algorithm>
-#include <cctype>
-#include <mutex>
 #include <sstream>
 
+using namespace convc;
 using namespace convc::runtime;
-using namespace convc::runtime::opencl;
+using opencl::cl;
 
-bool Device::supports(std::string_view feature) const {
-  if (feature == "images")
-    return info.maxImageSize != 0;
-  return std::ranges::find(info.extensions, feature) != info.extensions.end();
-}
-
-static Device describeDevice(cl_platform_id platform, cl_device_id id,
-                             size_t index) {
-  Device device{platform, id, {.index = index}};
-  DeviceInfo &info = device.info;
-  info.name = device.get<std::string>(CL_DEVICE_NAME);
+opencl::Device::Device(cl_device_id id)
+    : id(id), platform(get<cl_platform_id>(CL_DEVICE_PLATFORM)) {
+  info.name = get<std::string>(CL_DEVICE_NAME);
   info.platform =
-      query<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-  info.vendor = device.get<std::string>(CL_DEVICE_VENDOR);
-  info.version = device.get<std::string>(CL_DEVICE_VERSION);
-  info.driver = device.get<std::string>(CL_DRIVER_VERSION);
+      query<std::string>(cl().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  info.vendor = get<std::string>(CL_DEVICE_VENDOR);
+  info.version = get<std::string>(CL_DEVICE_VERSION);
+  info.driver = get<std::string>(CL_DRIVER_VERSION);
 
-  auto type = device.get<cl_device_type>(CL_DEVICE_TYPE);
+  auto type = get<cl_device_type>(CL_DEVICE_TYPE);
   info.type = (type & CL_DEVICE_TYPE_GPU)   ? "gpu"
               : (type & CL_DEVICE_TYPE_CPU) ? "cpu"
                                             : "other";
 
-  std::istringstream words(device.get<std::string>(CL_DEVICE_EXTENSIONS));
+  std::istringstream words(get<std::string>(CL_DEVICE_EXTENSIONS));
+  // A stream would take a failed allocation for its end.
+  words.exceptions(std::ios::badbit);
   for (std::string word; words >> word;)
     info.extensions.push_back(word);
 
   info.maxWorkgroupSize =
-      static_cast<int64_t>(device.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
+      static_cast<int64_t>(get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
   info.localMemoryBytes =
-      static_cast<int64_t>(device.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
-  info.computeUnits = device.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
-  info.clockMHz = device.get<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  if (device.get<cl_bool>(CL_DEVICE_IMAGE_SUPPORT))
+      static_cast<int64_t>(get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
+  info.computeUnits = get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
+  info.clockMHz = get<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  if (get<cl_bool>(CL_DEVICE_IMAGE_SUPPORT))
     info.maxImageSize = static_cast<int64_t>(
-        std::min(device.get<size_t>(CL_DEVICE_IMAGE2D_MAX_WIDTH),
-                 device.get<size_t>(CL_DEVICE_IMAGE2D_MAX_HEIGHT)));
-  if (device.supports("cl_nv_device_attribute_query"))
+        std::min(get<size_t>(CL_DEVICE_IMAGE2D_MAX_WIDTH),
+                 get<size_t>(CL_DEVICE_IMAGE2D_MAX_HEIGHT)));
+  if (supports("cl_nv_device_attribute_query"))
     info.nvidiaComputeCapability =
-        10 * device.get<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-        device.get<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
-  return device;
+        10 * get<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+        get<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+}
+
+bool opencl::Device::supports(std::string_view feature) const {
+  if (feature == "images")
+    return info.maxImageSize != 0;
+  if (feature == "nvidia_mma")
+    return info.nvidiaComputeCapability >= 80;
+  // It is undocumented, so it counts only where it has been seen to work.
+  if (feature == "nvidia_large_local")
+    return info.nvidiaComputeCapability == 90;
+  return std::ranges::find(info.extensions, feature) != info.extensions.end();
+}
+
+std::unique_ptr<Executor>
+opencl::Device::createExecutor(const Plan &plan,
+                               const convc_session_options &options,
+                               const runtime::Executor *sibling) const {
+  const auto *own = dynamic_cast<const Executor *>(sibling);
+  if (sibling && !(own && own->isOn(*this)))
+    fail(CONVC_INVALID_ARGUMENT,
+         "the session to share is on another device, or in another context");
+  return std::make_unique<Executor>(plan, *this, options, own);
 }
 
 /// Calls a clGet...IDs function. Those report an empty list as a failure, and
@@ -70,61 +85,15 @@ static std::vector<Id> listIds(GetIds getIds, Arguments... arguments) {
   return ids;
 }
 
-std::vector<Device> opencl::findDevices() {
-  // Drivers initialise on the first query, and not all do so thread-safely.
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
-
-  std::vector<Device> devices;
-  for (cl_platform_id platform : listIds<cl_platform_id>(clGetPlatformIDs))
-    for (cl_device_id id :
-         listIds<cl_device_id>(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL))
-      devices.push_back(describeDevice(platform, id, devices.size()));
-  return devices;
-}
-
-static std::string toLower(std::string_view text) {
-  std::string lower(text);
-  for (char &letter : lower)
-    letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-  return lower;
-}
-
-static bool matches(const DeviceInfo &info, const std::string &selector) {
-  if (selector.empty())
-    return true;
-  if (selector == "gpu" || selector == "cpu")
-    return info.type == selector;
-  // A longer number is a model's, as in "4090".
-  if (selector.size() <= 2 &&
-      selector.find_first_not_of("0123456789") == std::string::npos)
-    return info.index == std::stoul(selector);
-  return toLower(info.name).find(selector) != std::string::npos ||
-         toLower(info.platform).find(selector) != std::string::npos;
-}
-
-Device opencl::selectDevice(std::string_view selector) {
-  std::vector<Device> devices = findDevices();
-  if (devices.empty())
+void opencl::appendDevices(DeviceList &devices) {
+  size_t before = devices.size();
+  for (cl_platform_id platform : listIds<cl_platform_id>(cl().clGetPlatformIDs))
+    for (cl_device_id id : listIds<cl_device_id>(cl().clGetDeviceIDs, platform,
+                                                 CL_DEVICE_TYPE_ALL))
+      devices.push_back(std::make_unique<Device>(id));
+  if (devices.size() == before)
     fail(CONVC_NO_DEVICE,
          "no OpenCL device found; install your GPU vendor's OpenCL driver, or "
          "PoCL to run on the CPU (on Debian or Ubuntu: 'apt install "
          "pocl-opencl-icd'), and check OCL_ICD_VENDORS if it is set");
-
-  const Device *best = nullptr;
-  std::string lower = toLower(selector);
-  for (const Device &device : devices)
-    if (matches(device.info, lower) &&
-        (!best || (device.info.type == "gpu" && best->info.type != "gpu")))
-      best = &device;
-  if (best)
-    return *best;
-
-  std::string choices;
-  for (const Device &device : devices)
-    choices += concat("\n  ", device.info.index, ": ", device.info.name, " (",
-                      device.info.type, ", ", device.info.platform, ")");
-  fail(CONVC_NO_DEVICE, "no OpenCL device matches '", selector,
-       "'; set --device or CONVC_DEVICE to an index or part of a name:",
-       choices);
 }

@@ -1,35 +1,38 @@
-//===- Device.h - Finding OpenCL devices ----------------------------------===//
+//===- Device.h - OpenCL devices ------------------------------------------===//
 
 #ifndef CONVC_LIB_RUNTIME_OPENCL_DEVICE_H
 #define CONVC_LIB_RUNTIME_OPENCL_DEVICE_H
 
+#include "Backend.h"
 #include "OpenCL/OpenCL.h"
-#include "convc/Runtime/Introspection.h"
-
-#include <string_view>
-#include <vector>
 
 namespace convc::runtime::opencl {
 
-/// Only a description: the context belongs to the session.
-struct Device {
-  cl_platform_id platform;
-  cl_device_id id;
-  DeviceInfo info;
+class Device final : public runtime::Device {
+public:
+  explicit Device(cl_device_id id);
+
+  std::unique_ptr<runtime::Executor>
+  createExecutor(const Plan &plan, const convc_session_options &options,
+                 const runtime::Executor *sibling) const override;
 
   template <typename T>
   T get(cl_device_info property) const {
-    return query<T>(clGetDeviceInfo, id, property);
+    return query<T>(cl().clGetDeviceInfo, id, property);
   }
 
-  /// `feature` is "images" or the name of an extension.
+  /// `feature` is one of a plan's, or the name of any extension.
   bool supports(std::string_view feature) const;
+
+  cl_device_id id;
+  cl_platform_id platform;
+  /// The application's, where it gave them. Otherwise a session makes its own.
+  Owned<cl_context> context;
+  cl_command_queue queue = nullptr;
 };
 
-std::vector<Device> findDevices();
-
-/// Follows convc_device_open's rules. An empty selector matches any device.
-Device selectDevice(std::string_view selector);
+/// Appends the devices of every platform. Throws if there are none.
+void appendDevices(DeviceList &devices);
 
 } // namespace convc::runtime::opencl
 

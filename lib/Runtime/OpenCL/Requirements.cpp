@@ -6,20 +6,19 @@
 
 using namespace convc;
 using namespace convc::runtime;
-using namespace convc::runtime::opencl;
 
 static constexpr const char *kRecompile =
     "; recompile the model on this machine with --target native";
 
 static void requireWorkgroup(const schema::Kernel &kernel, uint64_t limit,
-                             const Device &device) {
+                             const opencl::Device &device) {
   if (kernel.workgroup_size() > limit)
     fail(CONVC_UNSUPPORTED, "kernel '", kernel.name()->c_str(),
          "' needs work-groups of ", kernel.workgroup_size(), " items, but '",
          device.info.name, "' allows it ", limit, kRecompile);
 }
 
-static void checkMemory(const Plan &plan, const Device &device) {
+static void checkMemory(const Plan &plan, const opencl::Device &device) {
   const char *shrink =
       "; recompile with a smaller --input-shape or with --precision f16, or "
       "choose another device";
@@ -59,7 +58,9 @@ void opencl::checkRequirements(const Plan &plan, const Device &device) {
   if (!missing.empty())
     fail(CONVC_UNSUPPORTED, "the plan was compiled for target '",
          schema.target()->c_str(), "' and needs ", missing, ", which '",
-         device.info.name, "' lacks", kRecompile);
+         device.info.name, "' lacks", kRecompile,
+         missing == "images" ? ", or with --storage buffer"
+                             : ", or anywhere with --target generic");
 
   for (const schema::Image *image : *schema.images())
     if (image->width() > device.get<size_t>(CL_DEVICE_IMAGE2D_MAX_WIDTH) ||
@@ -73,14 +74,21 @@ void opencl::checkRequirements(const Plan &plan, const Device &device) {
   checkMemory(plan, device);
 }
 
-void opencl::checkWorkgroupSize(cl_kernel built, const schema::Kernel &planned,
-                                const Device &device) {
-  // NVIDIA answers 256 even for a kernel whose larger reqd_work_group_size it
-  // has honoured, so there only the device's own limit counts.
+void opencl::checkKernel(cl_kernel built, const schema::Kernel &planned,
+                         const Device &device) {
+  // NVIDIA's build gives the verdict on both. Its driver answers 256 even for a
+  // kernel whose larger reqd_work_group_size it has honoured, and accepts more
+  // local memory than it reports, which "nvidia_large_local" relies on.
   if (device.info.nvidiaComputeCapability != 0)
     return;
   requireWorkgroup(planned,
-                   query<size_t>(clGetKernelWorkGroupInfo, built, device.id,
-                                 CL_KERNEL_WORK_GROUP_SIZE),
+                   query<size_t>(cl().clGetKernelWorkGroupInfo, built,
+                                 device.id, CL_KERNEL_WORK_GROUP_SIZE),
                    device);
+  auto bytes = query<cl_ulong>(cl().clGetKernelWorkGroupInfo, built, device.id,
+                               CL_KERNEL_LOCAL_MEM_SIZE);
+  if (bytes > static_cast<cl_ulong>(device.info.localMemoryBytes))
+    fail(CONVC_UNSUPPORTED, "kernel '", planned.name()->c_str(), "' needs ",
+         bytes, " bytes of local memory, but '", device.info.name, "' has ",
+         device.info.localMemoryBytes, kRecompile);
 }

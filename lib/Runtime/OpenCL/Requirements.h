@@ -12,8 +12,8 @@ namespace convc::runtime::opencl {
 void checkRequirements(const Plan &plan, const Device &device);
 
 /// Throws unless `built` can be launched as `planned` says.
-void checkWorkgroupSize(cl_kernel built, const schema::Kernel &planned,
-                        const Device &device);
+void checkKernel(cl_kernel built, const schema::Kernel &planned,
+                 const Device &device);
 
 } // namespace convc::runtime::opencl
 

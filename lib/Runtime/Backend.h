@@ -1,0 +1,68 @@
+//===- Backend.h - What a back end implements -----------------------------===//
+//
+// A back end is a folder that implements these three classes, and whose devices
+// Devices.cpp lists. All that does not depend on the driver's API stays outside
+// it: checking plans and arguments, selecting a device, and caching binaries.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef CONVC_LIB_RUNTIME_BACKEND_H
+#define CONVC_LIB_RUNTIME_BACKEND_H
+
+#include "Plan.h"
+#include "convc/Runtime/Introspection.h"
+
+namespace convc::runtime {
+
+/// The kernels of one plan, as the driver holds them.
+class Programs {
+public:
+  virtual ~Programs() = default;
+
+  /// Builds the source. Throws with the driver's log.
+  virtual void compile(const schema::Plan &plan) = 0;
+  /// Takes what `save` once returned instead. Throws if the driver refuses it.
+  virtual void load(const schema::Plan &plan,
+                    std::span<const std::string_view> binaries) = 0;
+  virtual std::vector<std::string> save() const = 0;
+
+  /// What `getBinaryKey` gives for them.
+  uint64_t key = 0;
+};
+
+/// Owns all that a run needs on a device, and refers to neither the plan nor
+/// the device that it was made from. Session has checked every argument.
+class Executor {
+public:
+  virtual ~Executor() = default;
+
+  virtual void writeInput(size_t index, const void *data, size_t bytes) = 0;
+  virtual void readOutput(size_t index, void *data, size_t bytes) = 0;
+  /// Runs every dispatch and waits, without allocating.
+  virtual void run() = 0;
+  /// Does the same, and times each dispatch.
+  virtual void profile(std::span<double> microseconds) = 0;
+
+  virtual const Programs &getPrograms() const = 0;
+
+  SessionInfo info;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+
+  /// `sibling` stands for `options.share`: null, or an executor of the same
+  /// file, which another thread may be running.
+  virtual std::unique_ptr<Executor>
+  createExecutor(const Plan &plan, const convc_session_options &options,
+                 const Executor *sibling) const = 0;
+
+  DeviceInfo info;
+};
+
+using DeviceList = std::vector<std::unique_ptr<Device>>;
+
+} // namespace convc::runtime
+
+#endif // CONVC_LIB_RUNTIME_BACKEND_H

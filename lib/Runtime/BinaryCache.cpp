@@ -1,0 +1,185 @@
+//===- BinaryCache.cpp - Built kernels, kept between processes ------------===//
+//
+// The cache is a folder with a file for each key. A file is each binary after
+// its 64-bit size, then a checksum whose seed is the key. It is renamed into
+// place whole, so processes need no lock.
+//
+//===----------------------------------------------------------------------===//
+
+#include "BinaryCache.h"
+
+#include "Checksum.h"
+#include "Error.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <map>
+
+using namespace convc;
+using namespace convc::runtime;
+namespace fs = std::filesystem;
+
+using BinaryViews = std::vector<std::string_view>;
+
+static constexpr size_t kDefaultCacheBytes = size_t{256} << 20;
+
+/// Starts the name of every file that the cache may delete.
+static constexpr std::string_view kPrefix = "convc-kernels-";
+
+uint64_t runtime::getBinaryKey(const schema::Plan &plan,
+                               const DeviceInfo &device,
+                               std::string_view buildOptions) {
+  uint64_t key = 0;
+  for (std::string_view part : std::initializer_list<std::string_view>{
+           device.platform, device.vendor, device.name, device.version,
+           device.driver, buildOptions, plan.preamble()->c_str()})
+    key = hashBytes(part, key);
+  for (const schema::Kernel *kernel : *plan.kernels())
+    key = hashBytes(kernel->source()->c_str(), key);
+  return key;
+}
+
+//===----------------------------------------------------------------------===//
+// Entries
+//===----------------------------------------------------------------------===//
+
+static std::string pack(const std::vector<std::string> &binaries,
+                        uint64_t key) {
+  std::string entry;
+  auto appendNumber = [&](uint64_t number) {
+    entry.append(reinterpret_cast<const char *>(&number), sizeof(number));
+  };
+  for (const std::string &binary : binaries) {
+    appendNumber(binary.size());
+    entry += binary;
+  }
+  appendNumber(hashBytes(entry, key));
+  return entry;
+}
+
+/// Returns nothing for a damaged entry, which could crash a driver.
+static BinaryViews unpack(std::span<const uint8_t> entry, uint64_t key) {
+  if (!hasValidChecksum(entry, key))
+    return {};
+  BinaryViews binaries;
+  std::string_view rest(reinterpret_cast<const char *>(entry.data()),
+                        entry.size() - kChecksumBytes);
+  for (uint64_t size = 0; rest.size() >= sizeof(size);
+       rest.remove_prefix(binaries.back().size())) {
+    std::memcpy(&size, rest.data(), sizeof(size));
+    rest.remove_prefix(sizeof(size));
+    binaries.push_back(rest.substr(0, size));
+  }
+  return binaries;
+}
+
+//===----------------------------------------------------------------------===//
+// The folder
+//===----------------------------------------------------------------------===//
+
+/// Returns an empty path for no cache.
+static std::string findFolder(const convc_session_options &options) {
+  if (options.cache_dir)
+    return options.cache_dir;
+  if (const char *folder = std::getenv("CONVC_CACHE_DIR"))
+    return folder;
+  for (auto [variable, below] :
+       {std::pair("XDG_CACHE_HOME", "/convc"), {"HOME", "/.cache/convc"}})
+    if (const char *base = std::getenv(variable); base && *base == '/')
+      return concat(base, below);
+  return "";
+}
+
+/// Deletes the files that were used longest ago, until `room` holds the rest.
+/// That includes any that a killed process left unfinished.
+static void evict(const std::string &folder, uint64_t room) {
+  std::multimap<fs::file_time_type, fs::path, std::greater<>> newestFirst;
+  // Another process may delete any of them first.
+  std::error_code error;
+  for (const fs::directory_entry &file : fs::directory_iterator(folder))
+    if (file.path().filename().native().starts_with(kPrefix))
+      newestFirst.emplace(file.last_write_time(error), file.path());
+
+  uint64_t total = 0;
+  for (const auto &[time, path] : newestFirst)
+    if (uint64_t bytes = fs::file_size(path, error);
+        !error && (total += bytes) > room)
+      fs::remove(path, error);
+}
+
+static void writeAtomically(const std::string &path, std::string_view bytes) {
+  std::string temporary = path + ".XXXXXX";
+  int descriptor = mkostemp(temporary.data(), O_CLOEXEC);
+  if (descriptor < 0)
+    return;
+  bool isWhole =
+      write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes);
+  if (close(descriptor) != 0 || !isWhole ||
+      rename(temporary.c_str(), path.c_str()) != 0)
+    unlink(temporary.c_str());
+}
+
+//===----------------------------------------------------------------------===//
+// Building
+//===----------------------------------------------------------------------===//
+
+/// Returns false if `step` fails in a way that building the source gets around.
+template <typename Step>
+static bool attempt(Step step) {
+  try {
+    step();
+    return true;
+  } catch (const std::runtime_error &) {
+    return false;
+  }
+}
+
+static bool load(Programs &programs, const schema::Plan &plan,
+                 const BinaryViews &binaries) {
+  return !binaries.empty() && attempt([&] { programs.load(plan, binaries); });
+}
+
+static BinaryViews findEmbedded(const schema::Plan &plan, uint64_t key) {
+  BinaryViews binaries;
+  if (plan.binaries())
+    for (const schema::Binary *binary : *plan.binaries())
+      if (binary->key() == key)
+        binaries.emplace_back(
+            reinterpret_cast<const char *>(binary->data()->data()),
+            binary->data()->size());
+  return binaries;
+}
+
+const char *runtime::buildPrograms(Programs &programs, const schema::Plan &plan,
+                                   const convc_session_options &options) {
+  if (load(programs, plan, findEmbedded(plan, programs.key)))
+    return "plan";
+
+  std::string folder = findFolder(options);
+  std::string path = concat(folder, "/", kPrefix, programs.key);
+  if (Storage entry; !folder.empty() && attempt([&] {
+        entry = Storage::mapFile(path);
+      }) && load(programs, plan, unpack(entry.bytes, programs.key))) {
+    utimensat(AT_FDCWD, path.c_str(), /*times=*/nullptr, 0);
+    return "cache";
+  }
+
+  programs.compile(plan);
+  if (!folder.empty())
+    attempt([&] {
+      fs::create_directories(folder);
+      std::string entry = pack(programs.save(), programs.key);
+      size_t limit =
+          options.cache_bytes != 0 ? options.cache_bytes : kDefaultCacheBytes;
+      if (entry.size() > limit)
+        return;
+      evict(folder, limit - entry.size());
+      writeAtomically(path, entry);
+    });
+  return "source";
+}

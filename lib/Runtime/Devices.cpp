@@ -1,0 +1,78 @@
+//===- Devices.cpp - Listing and selecting devices ------------------------===//
+
+#include "Devices.h"
+
+#include "Error.h"
+#include "OpenCL/Device.h"
+
+#include <cctype>
+#include <mutex>
+
+using namespace convc;
+using namespace convc::runtime;
+
+/// Each appends its devices, or throws CONVC_NO_DEVICE if it has none.
+static constexpr void (*kBackends[])(DeviceList &) = {opencl::appendDevices};
+
+DeviceList runtime::findDevices(std::string &advice) {
+  // Drivers initialise on the first query, and not all do so thread-safely.
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+
+  DeviceList devices;
+  for (auto appendDevices : kBackends) {
+    try {
+      appendDevices(devices);
+    } catch (const Error &error) {
+      if (error.getStatus() != CONVC_NO_DEVICE)
+        throw;
+      advice += concat(advice.empty() ? "" : "\n", error.what());
+    }
+  }
+  for (size_t i = 0; i < devices.size(); ++i)
+    devices[i]->info.index = i;
+  return devices;
+}
+
+static std::string toLower(std::string_view text) {
+  std::string lower(text);
+  for (char &letter : lower)
+    letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return lower;
+}
+
+static bool matches(const DeviceInfo &info, const std::string &selector) {
+  if (selector.empty())
+    return true;
+  if (selector == "gpu" || selector == "cpu")
+    return info.type == selector;
+  // A longer number is a model's, as in "4090".
+  if (selector.size() <= 2 &&
+      selector.find_first_not_of("0123456789") == std::string::npos)
+    return info.index == std::stoul(selector);
+  return toLower(info.name).find(selector) != std::string::npos ||
+         toLower(info.platform).find(selector) != std::string::npos;
+}
+
+std::unique_ptr<Device> runtime::selectDevice(std::string_view selector) {
+  std::string advice;
+  DeviceList devices = findDevices(advice);
+  if (devices.empty())
+    fail(CONVC_NO_DEVICE, advice);
+
+  const DeviceInfo *best = nullptr;
+  std::string lower = toLower(selector), choices;
+  for (const std::unique_ptr<Device> &device : devices) {
+    const DeviceInfo &info = device->info;
+    if (matches(info, lower) &&
+        (!best || (info.type == "gpu" && best->type != "gpu")))
+      best = &info;
+    choices += concat("\n  ", info.index, ": ", info.name, " (", info.type,
+                      ", ", info.platform, ")");
+  }
+  if (!best)
+    fail(CONVC_NO_DEVICE, "no OpenCL device matches '", selector,
+         "'; set --device or CONVC_DEVICE to an index or part of a name:",
+         choices);
+  return std::move(devices[best->index]);
+}

@@ -1,0 +1,194 @@
+//===- Executor.cpp - Runs a plan through OpenCL --------------------------===//
+
+#include "OpenCL/Executor.h"
+
+#include "BinaryCache.h"
+#include "Error.h"
+#include "OpenCL/Requirements.h"
+
+#include <chrono>
+#include <future>
+
+using namespace convc;
+using namespace convc::runtime;
+using schema::Space;
+using Clock = std::chrono::steady_clock;
+
+static double getMsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start)
+      .count();
+}
+
+//===----------------------------------------------------------------------===//
+// Preparation
+//===----------------------------------------------------------------------===//
+
+opencl::Executor::Executor(const Plan &plan, const Device &device,
+                           const convc_session_options &options,
+                           const Executor *sibling)
+    : deviceId(device.id) {
+  checkRequirements(plan, device);
+  createQueue(device, sibling);
+  buildAndAllocate(plan, device, options, sibling);
+
+  const schema::Plan &schema = plan.getSchema();
+  for (const schema::Dispatch *dispatch : *schema.dispatches()) {
+    const schema::Kernel &planned = *schema.kernels()->Get(dispatch->kernel());
+    Owned<cl_kernel> built = programs->createKernel(schema, dispatch->kernel());
+    checkKernel(built.get(), planned, device);
+    launches.emplace_back(std::move(built), planned, *dispatch, *memory);
+  }
+
+  if (options.replay != CONVC_REPLAY_NEVER && !launches.empty())
+    commandBuffer = CommandBuffer::create(device);
+  if (options.replay == CONVC_REPLAY_IF_FASTER)
+    trial.emplace();
+}
+
+opencl::Executor::~Executor() {
+  // No kernel may outlive its session, even after an error.
+  profilingQueue.reset();
+  cl().clFinish(queue.get());
+}
+
+void opencl::Executor::createQueue(const Device &device,
+                                   const Executor *sibling) {
+  Clock::time_point start = Clock::now();
+  context = retain((sibling ? sibling->context : device.context).get());
+  if (!context) {
+    std::array<cl_context_properties, 3> properties = {
+        CL_CONTEXT_PLATFORM,
+        reinterpret_cast<cl_context_properties>(device.platform), 0};
+    context = create("create an OpenCL context", cl().clCreateContext,
+                     properties.data(), 1, &deviceId, nullptr, nullptr);
+  }
+  queue = device.queue ? retain(device.queue)
+                       : create("create a queue", cl().clCreateCommandQueue,
+                                context.get(), deviceId, 0);
+  info.contextMs = getMsSince(start);
+}
+
+void opencl::Executor::buildAndAllocate(const Plan &plan, const Device &device,
+                                        const convc_session_options &options,
+                                        const Executor *sibling) {
+  auto own = std::make_shared<Programs>(plan.getSchema(), device, context.get(),
+                                        options);
+  bool isShared = sibling && sibling->programs->key == own->key;
+  programs = isShared ? sibling->programs : own;
+
+  std::launch policy = std::launch::deferred;
+  if (own->isParallel() && !isShared)
+    policy |= std::launch::async;
+  std::future<const char *> origin = std::async(policy, [&] {
+    return isShared ? "shared" : buildPrograms(*own, plan.getSchema(), options);
+  });
+  memory.emplace(plan, context.get(), queue.get(),
+                 sibling ? &*sibling->memory : nullptr);
+  check(cl().clFinish(queue.get()), "fill device memory");
+  info.kernelsFrom = origin.get();
+}
+
+bool opencl::Executor::isOn(const Device &device) const {
+  return device.id == deviceId &&
+         (!device.context || device.context == context);
+}
+
+//===----------------------------------------------------------------------===//
+// Ports
+//===----------------------------------------------------------------------===//
+
+void opencl::Executor::writeInput(size_t index, const void *data,
+                                  size_t bytes) {
+  check(cl().clEnqueueWriteBuffer(queue.get(), memory->get(Space::Input, index),
+                                  CL_TRUE, 0, bytes, data, 0, nullptr, nullptr),
+        "write an input");
+}
+
+void opencl::Executor::readOutput(size_t index, void *data, size_t bytes) {
+  check(cl().clEnqueueReadBuffer(queue.get(), memory->get(Space::Output, index),
+                                 CL_TRUE, 0, bytes, data, 0, nullptr, nullptr),
+        "read an output");
+}
+
+void opencl::Executor::bind(Space space, size_t index, cl_mem buffer) {
+  if (buffer == memory->get(space, index))
+    return;
+  memory->bind(space, index, buffer);
+  hasNewPorts = true;
+  if (commandBuffer)
+    commandBuffer->clear();
+}
+
+void opencl::Executor::updatePorts() {
+  if (hasNewPorts)
+    for (Launch &launch : launches)
+      launch.updatePorts(*memory);
+  hasNewPorts = false;
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+void opencl::Executor::launchAll() {
+  updatePorts();
+  for (const Launch &launch : launches)
+    launch.enqueue(queue.get(), nullptr);
+}
+
+void opencl::Executor::run() {
+  Clock::time_point start = Clock::now();
+  // An application that binds before every run would only ever pay to record.
+  bool canReplay = commandBuffer && !hasNewPorts;
+  bool shouldReplay = canReplay && (!trial || trial->shouldReplay());
+  info.replayed = shouldReplay && commandBuffer->enqueue(queue.get(), launches);
+  if (!info.replayed)
+    launchAll();
+  check(cl().clFinish(queue.get()), "finish the run");
+  if (canReplay && trial)
+    trial->record(getMsSince(start));
+}
+
+void opencl::Executor::enqueue(std::span<const cl_event> waitList,
+                               cl_event *done) {
+  if (!waitList.empty())
+    check(cl().clEnqueueBarrierWithWaitList(queue.get(), waitList.size(),
+                                            waitList.data(), nullptr),
+          "wait for the events");
+  launchAll();
+  cl_event marker = nullptr;
+  if (done)
+    check(cl().clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &marker),
+          "create the run's event");
+  Owned<cl_event> owner(marker);
+  check(cl().clFlush(queue.get()), "submit the run");
+  if (done)
+    *done = owner.release();
+}
+
+void opencl::Executor::profile(std::span<double> microseconds) {
+  if (!profilingQueue)
+    profilingQueue =
+        create("create a profiling queue", cl().clCreateCommandQueue,
+               context.get(), deviceId, CL_QUEUE_PROFILING_ENABLE);
+  check(cl().clFinish(queue.get()), "finish earlier commands");
+  updatePorts();
+
+  std::vector<Owned<cl_event>> events(launches.size());
+  for (size_t i = 0; i < launches.size(); ++i) {
+    cl_event event = nullptr;
+    launches[i].enqueue(profilingQueue.get(), &event);
+    events[i].reset(event);
+  }
+  check(cl().clFinish(profilingQueue.get()), "finish the run");
+
+  for (size_t i = 0; i < events.size(); ++i) {
+    auto getTime = [&](cl_profiling_info moment) {
+      return query<cl_ulong>(cl().clGetEventProfilingInfo, events[i].get(),
+                             moment);
+    };
+    cl_ulong nanoseconds =
+        getTime(CL_PROFILING_COMMAND_END) - getTime(CL_PROFILING_COMMAND_START);
+    microseconds[i] = static_cast<double>(nanoseconds) / 1e3;
+  }
+}

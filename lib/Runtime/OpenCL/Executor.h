@@ -1,0 +1,62 @@
+//===- Executor.h - Runs a plan through OpenCL ----------------------------===//
+
+#ifndef CONVC_LIB_RUNTIME_OPENCL_EXECUTOR_H
+#define CONVC_LIB_RUNTIME_OPENCL_EXECUTOR_H
+
+#include "OpenCL/CommandBuffer.h"
+#include "OpenCL/Programs.h"
+#include "OpenCL/ReplayTrial.h"
+
+#include <optional>
+
+namespace convc::runtime::opencl {
+
+class Executor final : public runtime::Executor {
+public:
+  /// Reads only what never changes of `sibling`, which may be null.
+  Executor(const Plan &plan, const Device &device,
+           const convc_session_options &options, const Executor *sibling);
+  ~Executor() override;
+
+  void writeInput(size_t index, const void *data, size_t bytes) override;
+  void readOutput(size_t index, void *data, size_t bytes) override;
+  void run() override;
+  void profile(std::span<double> microseconds) override;
+  const Programs &getPrograms() const override { return *programs; }
+
+  bool isOn(const Device &device) const;
+  cl_context getContext() const { return context.get(); }
+  cl_command_queue getQueue() const { return queue.get(); }
+
+  void bind(schema::Space space, size_t index, cl_mem buffer);
+  /// Submits a run. `done` may be null.
+  void enqueue(std::span<const cl_event> waitList, cl_event *done);
+
+private:
+  void createQueue(const Device &device, const Executor *sibling);
+  /// Makes the programs and the memory, at once where the driver allows it.
+  void buildAndAllocate(const Plan &plan, const Device &device,
+                        const convc_session_options &options,
+                        const Executor *sibling);
+  void updatePorts();
+  void launchAll();
+
+  cl_device_id deviceId;
+  Owned<cl_context> context;
+  /// Profiling slows a queue down, so it gets its own, on first use.
+  Owned<cl_command_queue> queue, profilingQueue;
+  std::shared_ptr<const Programs> programs;
+  std::optional<Memory> memory;
+  std::vector<Launch> launches;
+  /// Whether a port has been bound since the launches last got theirs.
+  bool hasNewPorts = false;
+
+  /// Null where runs do not replay.
+  std::unique_ptr<CommandBuffer> commandBuffer;
+  /// Absent where they always do.
+  std::optional<ReplayTrial> trial;
+};
+
+} // namespace convc::runtime::opencl
+
+#endif // CONVC_LIB_RUNTIME_OPENCL_EXECUTOR_H

@@ -1,0 +1,53 @@
+//===- Memory.h - A session's buffers and images --------------------------===//
+
+#ifndef CONVC_LIB_RUNTIME_OPENCL_MEMORY_H
+#define CONVC_LIB_RUNTIME_OPENCL_MEMORY_H
+
+#include "OpenCL/OpenCL.h"
+#include "Plan.h"
+
+#include <map>
+
+namespace convc::runtime::opencl {
+
+class Memory {
+public:
+  /// Allocates all that `plan` needs, but for the weights that `sibling` has.
+  /// It is ready once `queue` has finished.
+  Memory(const Plan &plan, cl_context context, cl_command_queue queue,
+         const Memory *sibling);
+
+  /// Returns what kernels are passed; null for an empty buffer.
+  cl_mem get(schema::Space space, size_t index) const;
+
+  /// Puts the application's buffer, or for null the session's own, in the place
+  /// of an input or an output. Throws unless kernels can use it there.
+  void bind(schema::Space space, size_t index, cl_mem buffer);
+
+private:
+  struct Port {
+    size_t bytes;
+    Owned<cl_mem> own, bound;
+    /// The number of arguments that name it.
+    size_t uses = 0;
+  };
+
+  /// The offset, width, height and type of an image's weights.
+  using ImageKey = std::tuple<int64_t, uint32_t, uint32_t, schema::DataType>;
+
+  Owned<cl_mem> createBuffer(size_t bytes, const uint8_t *contents = nullptr);
+  Owned<cl_mem> createImage(const schema::Image &image, const uint8_t *weights,
+                            const Memory *sibling);
+  void checkBinding(const Port &port, bool isInput, cl_mem buffer) const;
+
+  cl_context context;
+  cl_command_queue queue;
+  Owned<cl_mem> arena, weights;
+  std::vector<Owned<cl_mem>> images;
+  std::map<ImageKey, cl_mem> weightImages;
+  std::vector<Port> inputs, outputs;
+};
+
+} // namespace convc::runtime::opencl
+
+#endif // CONVC_LIB_RUNTIME_OPENCL_MEMORY_H

@@ -1,0 +1,136 @@
+//===- Programs.cpp - Building a plan's kernels ---------------------------===//
+
+#include "OpenCL/Programs.h"
+
+#include "BinaryCache.h"
+#include "Error.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <future>
+
+using namespace convc;
+using namespace convc::runtime;
+using opencl::Owned;
+
+static constexpr const char *kBuildOptions = "-cl-std=CL1.2 -w";
+
+static size_t chooseThreads(const DeviceInfo &device,
+                            const convc_session_options &options) {
+  if (options.build_threads != 0)
+    return options.build_threads;
+  if (const char *text = std::getenv("CONVC_BUILD_THREADS"))
+    return std::max(std::strtoul(text, nullptr, 10), 1UL);
+  // Each program costs a start of the compiler, which is a loss where builds
+  // take turns on one lock, as PoCL's do.
+  if (device.nvidiaComputeCapability == 0)
+    return 1;
+  return std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+}
+
+opencl::Programs::Programs(const schema::Plan &plan, const Device &device,
+                           cl_context context,
+                           const convc_session_options &options)
+    : device(device.id), context(context),
+      threads(chooseThreads(device.info, options)) {
+  key = getBinaryKey(plan, device.info, kBuildOptions);
+}
+
+void opencl::Programs::build(const schema::Plan &plan,
+                             cl_program program) const {
+  cl_int code =
+      cl().clBuildProgram(program, 1, &device, kBuildOptions, nullptr, nullptr);
+  if (code == CL_BUILD_PROGRAM_FAILURE)
+    fail(CONVC_DEVICE_ERROR, "'",
+         query<std::string>(cl().clGetDeviceInfo, device, CL_DEVICE_NAME),
+         "' cannot build the kernels compiled for target '",
+         plan.target()->c_str(),
+         "'; recompile the model on this machine with --target native. The "
+         "driver's log:\n",
+         query<std::string>(cl().clGetProgramBuildInfo, program, device,
+                            CL_PROGRAM_BUILD_LOG));
+  check(code, "build the kernels");
+}
+
+template <typename Create>
+void opencl::Programs::buildAll(const schema::Plan &plan, size_t count,
+                                Create createProgram) {
+  programs.clear();
+  programs.resize(count);
+  size_t workers = std::min(threads, count);
+  auto work = [&](size_t first) {
+    for (size_t i = first; i < count; i += workers) {
+      programs[i] = createProgram(i);
+      build(plan, programs[i].get());
+    }
+  };
+  // A future waits when it is destroyed, so no worker outlives a failure.
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < workers; ++i)
+    others.push_back(std::async(work, i));
+  work(0);
+  for (std::future<void> &other : others)
+    other.get();
+}
+
+void opencl::Programs::compile(const schema::Plan &plan) {
+  const auto &kernels = *plan.kernels();
+  size_t count = std::min<size_t>(threads, kernels.size());
+  buildAll(plan, count, [&](size_t first) {
+    std::string source = plan.preamble()->str();
+    for (size_t i = first; i < kernels.size(); i += count)
+      source.append("\n").append(kernels[i]->source()->c_str());
+    const char *text = source.c_str();
+    return create("create the program", cl().clCreateProgramWithSource, context,
+                  1, &text, nullptr);
+  });
+}
+
+void opencl::Programs::load(const schema::Plan &plan,
+                            std::span<const std::string_view> binaries) {
+  buildAll(plan, binaries.size(), [&](size_t i) {
+    size_t size = binaries[i].size();
+    // A binary may be text, which its driver then reads up to a null.
+    std::string binary(binaries[i]);
+    const auto *data = reinterpret_cast<const unsigned char *>(binary.c_str());
+    return create("load a binary", cl().clCreateProgramWithBinary, context, 1,
+                  &device, &size, &data, nullptr);
+  });
+  // The source must take over now if a kernel is missing.
+  for (size_t i = 0; i < plan.kernels()->size(); ++i)
+    createKernel(plan, i);
+}
+
+std::vector<std::string> opencl::Programs::save() const {
+  std::vector<std::string> binaries;
+  for (const Owned<cl_program> &program : programs) {
+    // A program answers for every device of its context.
+    auto devices = queryList<cl_device_id>(cl().clGetProgramInfo, program.get(),
+                                           CL_PROGRAM_DEVICES);
+    auto sizes = queryList<size_t>(cl().clGetProgramInfo, program.get(),
+                                   CL_PROGRAM_BINARY_SIZES);
+    size_t own = std::ranges::find(devices, device) - devices.begin();
+    if (own >= sizes.size() || sizes[own] == 0)
+      fail(CONVC_UNSUPPORTED, "the driver gives no binaries");
+
+    std::vector<std::string> all(sizes.size());
+    std::vector<char *> places(sizes.size());
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      all[i].resize(sizes[i]);
+      places[i] = all[i].data();
+    }
+    check(cl().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES,
+                                places.size() * sizeof(char *),
+                                static_cast<void *>(places.data()), nullptr),
+          "fetch the kernels' binary");
+    binaries.push_back(std::move(all[own]));
+  }
+  return binaries;
+}
+
+Owned<cl_kernel> opencl::Programs::createKernel(const schema::Plan &plan,
+                                                size_t index) const {
+  const char *name = plan.kernels()->Get(index)->name()->c_str();
+  return create(concat("create kernel '", name, "'"), cl().clCreateKernel,
+                programs[index % programs.size()].get(), name);
+}

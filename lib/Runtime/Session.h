@@ -1,0 +1,57 @@
+//===- Session.h - A plan made ready on a device --------------------------===//
+
+#ifndef CONVC_LIB_RUNTIME_SESSION_H
+#define CONVC_LIB_RUNTIME_SESSION_H
+
+#include "Backend.h"
+
+namespace convc::runtime {
+
+/// Checks the application's calls, for any back end's executor.
+class Session {
+public:
+  /// `options` may be null, or those of another version of the API.
+  Session(const Plan &plan, const Device &device,
+          const convc_session_options *options);
+
+  void writeInput(size_t index, const void *data, size_t bytes);
+  void readOutput(size_t index, void *data, size_t bytes);
+  void run();
+  void profile(std::span<double> microseconds);
+
+  // For a back end's own part of the API.
+
+  struct Port {
+    std::string name;
+    size_t bytes;
+    bool hasValue = false;
+  };
+
+  /// Throws if there is no such port. `space` is Input or Output.
+  Port &getPort(schema::Space space, size_t index);
+  Executor &getExecutor() const { return *executor; }
+
+  /// Calls `body`, which makes the outputs from the inputs.
+  template <typename Body>
+  void execute(Body body) {
+    requireInputs();
+    markOutputs(false);
+    body();
+    markOutputs(true);
+  }
+
+private:
+  Port &getPort(schema::Space space, size_t index, const void *data,
+                size_t bytes);
+  void requireInputs() const;
+  void markOutputs(bool hasValue);
+
+  uint64_t checksum;
+  size_t dispatches;
+  std::vector<Port> inputs, outputs;
+  std::unique_ptr<Executor> executor;
+};
+
+} // namespace convc::runtime
+
+#endif // CONVC_LIB_RUNTIME_SESSION_H
