@@ -1,5 +1,5 @@
-convc_library(ConvcImportSupport Decompositions.cpp ModelBuilder.cpp
-  LINK ConvcGraph ConvcReference)
+convc_library(ConvcImportSupport Decompositions.cpp KnownValues.cpp
+  ModelBuilder.cpp LINK ConvcGraph ConvcReference)
 target_include_directories(ConvcImportSupport PUBLIC .)
 
 add_subdirectory(ONNX)

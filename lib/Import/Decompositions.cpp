@@ -284,6 +284,12 @@ Value convc::padWithBorder(GraphBuilder &b, Value input, ArrayRef<int64_t> low,
       !expectLengths(b, "pads", high, -kMaxLength) ||
       !expectLengths(b, "lengths", shape, 1))
     return input;
+  // The result's size is what bounds the tables of positions.
+  Shape padded(shape);
+  for (auto [length, before, after] : llvm::zip_equal(padded, low, high))
+    length = std::max<int64_t>(length + before + after, 0);
+  if (!b.isValid(padded))
+    return input;
   for (auto [index, length, before, after] :
        llvm::enumerate(shape, low, high)) {
     auto axis = static_cast<int64_t>(index);

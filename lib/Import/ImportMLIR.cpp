@@ -4,6 +4,8 @@
 
 #include "convc/Support/Text.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -45,18 +47,49 @@ static LogicalResult applyOptions(func::FuncOp function,
   return success();
 }
 
+static LogicalResult report(Location location, llvm::Error error) {
+  if (!error)
+    return success();
+  return emitError(location, toString(std::move(error)));
+}
+
+/// Runs before the verifiers, whose arithmetic relies on the limits.
+static LogicalResult checkLimits(ModuleOp module) {
+  int64_t nodes = 0;
+  WalkResult walk = module.walk([&](Block *block) {
+    SmallVector<Value> values(block->getArguments());
+    for (Operation &op : *block) {
+      llvm::append_range(values, op.getResults());
+      nodes += isa<graph::ShapedOp>(op) && !isa<graph::ConstantOp>(op) ? 1 : 0;
+    }
+    for (Value value : values)
+      if (auto type = dyn_cast<RankedTensorType>(value.getType());
+          type && type.hasStaticShape() &&
+          failed(report(value.getLoc(), checkShape(type.getShape()))))
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  });
+  if (walk.wasInterrupted())
+    return failure();
+  return report(UnknownLoc::get(module.getContext()), checkNodeCount(nodes));
+}
+
 OwningOpRef<ModuleOp>
 convc::importMLIR(std::unique_ptr<llvm::MemoryBuffer> file,
                   const ImportOptions &options, MLIRContext &context) {
   context.loadDialect<arith::ArithDialect, func::FuncDialect,
                       graph::GraphDialect, math::MathDialect>();
+  if (!isBytecode(*file) && failed(report(UnknownLoc::get(&context),
+                                          checkNesting(file->getBuffer()))))
+    return nullptr;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(dropByteOrderMark(file->getBuffer()),
                                            file->getBufferIdentifier()),
       SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module)
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!module || failed(checkLimits(*module)) || failed(verify(*module)))
     return nullptr;
   FailureOr<func::FuncOp> function = graph::getModel(*module);
   if (failed(function) || failed(applyOptions(*function, options)))

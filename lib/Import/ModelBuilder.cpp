@@ -17,7 +17,7 @@ std::string convc::quote(StringRef text) {
 }
 
 ModelBuilder::ModelBuilder(MLIRContext &context, const ImportOptions &options)
-    : options(options), builder(&context) {
+    : options(options), builder(&context, this) {
   context.loadDialect<func::FuncDialect, graph::GraphDialect>();
   Location location = builder.getUnknownLoc();
   module = ModuleOp::create(location);
@@ -26,6 +26,20 @@ ModelBuilder::ModelBuilder(MLIRContext &context, const ImportOptions &options)
                                   builder.getFunctionType({}, {}));
   builder.setInsertionPointToEnd(function.addEntryBlock());
   builder.setInsertionPoint(func::ReturnOp::create(builder, location));
+}
+
+LogicalResult ModelBuilder::checkLimits(graph::GraphBuilder &node,
+                                        ArrayRef<Value> results) const {
+  if (node.hasFailed())
+    return failure();
+  for (Value result : results)
+    if (llvm::Error error = checkShape(getShape(result)))
+      return node.fail() << "its result: " << toString(std::move(error));
+  if (operations > kMaxOperations)
+    return node.fail() << "the nodes up to here expand to more than "
+                       << kMaxOperations
+                       << " operations; export the model in parts";
+  return success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -46,6 +60,13 @@ static std::string formatDeclared(ArrayRef<int64_t> shape, StringRef unknown) {
 
 FailureOr<Shape> ModelBuilder::bindShape(const ModelInput &input,
                                          const Shape *given) {
+  if (size_t rank = given         ? given->size()
+                    : input.shape ? input.shape->size()
+                                  : 0;
+      rank > kMaxRank)
+    return emitError() << "expected input " << quote(input.name)
+                       << " to have a rank of at most " << kMaxRank
+                       << ", found " << rank;
   if (given) {
     // Some exporters meant a dynamic length by zero.
     auto fits = [](int64_t declared, int64_t length) {

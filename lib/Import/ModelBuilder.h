@@ -6,6 +6,7 @@
 #include "convc/Dialect/Graph/IR/GraphBuilder.h"
 #include "convc/Import/Import.h"
 #include "convc/Support/Diagnostics.h"
+#include "convc/Support/Limits.h"
 
 namespace convc {
 
@@ -19,7 +20,7 @@ struct ModelInput {
 
 /// Builds the module of one model: `addInputs`, then operations through
 /// `getBuilder`, then `finish`. Whatever fails has reported why.
-class ModelBuilder {
+class ModelBuilder : OpBuilder::Listener {
 public:
   ModelBuilder(MLIRContext &context, const ImportOptions &options);
 
@@ -41,17 +42,25 @@ public:
   /// Adds an argument for each input, shaped by `bindShapes`.
   FailureOr<SmallVector<Value>> addInputs(ArrayRef<ModelInput> inputs);
 
+  /// Fails `node` if `results`, or the model so far, pass a limit.
+  LogicalResult checkLimits(graph::GraphBuilder &node,
+                            ArrayRef<Value> results) const;
+
   /// Returns the module that computes `results`, without dead code, or null.
   mlir::OwningOpRef<ModuleOp> finish(ArrayRef<std::string> names,
                                      ValueRange results);
 
 private:
+  void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override {
+    ++operations;
+  }
   FailureOr<Shape> bindShape(const ModelInput &input, const Shape *given);
 
   const ImportOptions &options;
   OpBuilder builder;
   mlir::OwningOpRef<ModuleOp> module;
   mlir::func::FuncOp function;
+  int64_t operations = 0;
 };
 
 /// Makes `function` return `results` under `names`, and erases what they do not

@@ -2,6 +2,8 @@
 
 #include "convc/Support/Diagnostics.h"
 
+#include "convc/Support/Provenance.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace convc;
@@ -49,7 +51,7 @@ static StringRef getLabel(DiagnosticSeverity severity) {
 
 void convc::printDiagnostic(Diagnostic &diagnostic, StringRef file,
                             raw_ostream &os) {
-  Location location = diagnostic.getLocation();
+  Location location = dropReasons(diagnostic.getLocation());
   os << getLabel(diagnostic.getSeverity()) << ": " << file;
   if (auto place = dyn_cast<FileLineColLoc>(location))
     os << ':' << place.getLine() << ':' << place.getColumn();

@@ -4,6 +4,7 @@
 
 #include "convc/Dialect/Graph/IR/Graph.h"
 #include "convc/Support/Diagnostics.h"
+#include "convc/Support/Limits.h"
 #include "convc/Support/Text.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -86,6 +87,8 @@ Expected<Section> Database::merge(const Section &addition) {
 static Expected<Entry> parseEntry(const json::Object &object,
                                   MLIRContext &context) {
   StringRef text = object.getString("schedule").value_or("");
+  if (llvm::Error error = checkNesting(text))
+    return error;
   auto schedule =
       dyn_cast_or_null<ScheduleAttr>(text.starts_with("#graph.schedule<")
                                          ? mlir::parseAttribute(text, &context)

@@ -53,7 +53,7 @@ static Value importClip(Node &n) {
     Value bound = n.input(side + 1);
     if (!bound)
       continue;
-    std::optional<HostTensor> content = n.evaluate(n.reshape(bound, {}));
+    std::optional<HostTensor> content = n.evaluateIfCheap(n.reshape(bound, {}));
     if (content && !n.hasFailed())
       bounds[side] = static_cast<float>(content->get(0));
     else

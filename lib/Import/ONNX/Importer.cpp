@@ -3,7 +3,7 @@
 #include "Operators.h"
 #include "Topology.h"
 
-#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/ADT/ScopeExit.h"
 
 using namespace convc;
 using namespace convc::onnx;
@@ -15,6 +15,17 @@ static constexpr int64_t kFirstOpset = 7;
 static constexpr int64_t kLastOpset = 29;
 
 namespace {
+/// The names of one graph. A branch also sees those of the graphs around it.
+struct Scope {
+  explicit Scope(GraphProto &graph) {
+    for (TensorProto &initializer : *graph.mutable_initializer())
+      initializers[initializer.name()] = &initializer;
+  }
+
+  llvm::StringMap<TensorProto *> initializers;
+  llvm::StringMap<Tensor> tensors;
+};
+
 class Importer {
 public:
   Importer(const ImportOptions &options, MLIRContext &context)
@@ -29,13 +40,12 @@ public:
 private:
   LogicalResult parse(std::unique_ptr<llvm::MemoryBuffer> file);
   FailureOr<DataType> getPortType(StringRef role, StringRef name, int64_t code);
-  void addInitializers(GraphProto &graph);
   LogicalResult importInputs();
   LogicalResult importNode(NodeProto &source);
   LogicalResult importNodes(ArrayRef<NodeProto *> nodes);
 
   FailureOr<SmallVector<Tensor>> importBranch(GraphProto &branch);
-  Value importOutput(StringRef name);
+  Value importOutput(StringRef name, int64_t declared);
   Tensor lookup(StringRef name, Node &reader);
   Tensor lookupOutput(StringRef name);
 
@@ -43,10 +53,33 @@ private:
   ModelBuilder builder;
   ModelProto proto;
   ModelState model;
-  llvm::StringMap<TensorProto *> initializers;
-  llvm::StringMap<Tensor> tensors;
+  /// From the outermost graph to the one being imported.
+  SmallVector<Scope, 1> scopes;
 };
 } // namespace
+
+/// Adds the nodes of `graph`, which lies within `depth` others, and of its
+/// subgraphs to `count`.
+static llvm::Error countNodes(const GraphProto &graph, int64_t depth,
+                              int64_t &count) {
+  if (depth > kMaxNesting)
+    return makeError("the subgraphs nest too deeply: the limit is {0}",
+                     kMaxNesting);
+  count += graph.node_size();
+  for (const NodeProto &node : graph.node())
+    for (const AttributeProto &attribute : node.attribute())
+      if (attribute.has_g())
+        if (llvm::Error error = countNodes(attribute.g(), depth + 1, count))
+          return error;
+  return llvm::Error::success();
+}
+
+static llvm::Error checkSize(const GraphProto &graph) {
+  int64_t count = 0;
+  if (llvm::Error error = countNodes(graph, 0, count))
+    return error;
+  return checkNodeCount(count);
+}
 
 LogicalResult Importer::parse(std::unique_ptr<llvm::MemoryBuffer> file) {
   model.path = file->getBufferIdentifier();
@@ -54,10 +87,16 @@ LogicalResult Importer::parse(std::unique_ptr<llvm::MemoryBuffer> file) {
   if (bytes.size() > INT_MAX)
     return builder.emitError() << "an ONNX file holds less than 2 GB; save the "
                                   "model with external data";
-  if (!proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
+                                                static_cast<int>(bytes.size()));
+  // A subgraph is three messages deep. The rest is room to see the excess.
+  stream.SetRecursionLimit(16 * kMaxNesting);
+  if (!proto.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage() ||
       !proto.has_graph() || proto.opset_import().empty())
     return builder.emitError() << "this is not an ONNX model, or it is "
                                   "truncated; download or export it again";
+  if (llvm::Error error = checkSize(proto.graph()))
+    return builder.emitError() << toString(std::move(error));
 
   // A model may use other domains alone.
   model.opset = kLastOpset;
@@ -73,15 +112,8 @@ LogicalResult Importer::parse(std::unique_ptr<llvm::MemoryBuffer> file) {
         << "opset " << model.opset << " is read as opset " << kLastOpset
         << ", the latest known";
 
-  addInitializers(*proto.mutable_graph());
+  scopes.emplace_back(*proto.mutable_graph());
   return success();
-}
-
-void Importer::addInitializers(GraphProto &graph) {
-  for (TensorProto &initializer : *graph.mutable_initializer()) {
-    initializers[initializer.name()] = &initializer;
-    tensors.erase(initializer.name());
-  }
 }
 
 FailureOr<DataType> Importer::getPortType(StringRef role, StringRef name,
@@ -107,6 +139,7 @@ static std::optional<Shape> getDeclaredShape(const TypeProto::Tensor &type) {
 }
 
 LogicalResult Importer::importInputs() {
+  auto &[initializers, tensors] = scopes.front();
   SmallVector<ModelInput> inputs;
   for (const ValueInfoProto &input : proto.graph().input()) {
     // Old files list the weights among the inputs.
@@ -140,16 +173,16 @@ LogicalResult Importer::importInputs() {
 Tensor Importer::lookup(StringRef name, Node &reader) {
   if (name.empty())
     return {};
-  Tensor &tensor = tensors[name];
-  if (tensor.value)
-    return tensor;
-  if (TensorProto *initializer = initializers.lookup(name))
-    tensor = reader.takeConstant(*initializer, name);
-  else
-    reader.refuse("tensor {0} is listed as an output of an operator that has "
-                  "fewer outputs",
-                  quote(name));
-  return tensor;
+  for (auto &[initializers, tensors] : llvm::reverse(scopes)) {
+    if (Tensor tensor = tensors.lookup(name); tensor.value)
+      return tensor;
+    if (TensorProto *initializer = initializers.lookup(name))
+      return tensors[name] = reader.takeConstant(*initializer, name);
+  }
+  reader.refuse("tensor {0} is listed as an output of an operator that has "
+                "fewer outputs",
+                quote(name));
+  return {};
 }
 
 /// Returns the ONNX type of `output`: that of the first input, if both are held
@@ -166,9 +199,9 @@ LogicalResult Importer::importNode(NodeProto &source) {
   for (const std::string &input : source.input())
     node.inputs.push_back(lookup(input, node));
   SmallVector<Value> outputs = {importAs(node, getOperatorName(source))};
-  if (node.hasFailed())
-    return failure();
   llvm::append_range(outputs, node.moreOutputs);
+  if (failed(builder.checkLimits(node, outputs)))
+    return failure();
 
   for (auto [name, output] : llvm::zip(source.output(), outputs)) {
     DataType type = std::exchange(node.resultType, std::nullopt)
@@ -176,7 +209,7 @@ LogicalResult Importer::importNode(NodeProto &source) {
     // No kernel can compute an empty tensor, and none needs to.
     if (countElements(getShape(output)) == 0)
       output = node.constant({}, getShape(output), getElementType(output));
-    tensors[name] = {output, type};
+    scopes.back().tensors[name] = {output, type};
   }
   return success();
 }
@@ -187,10 +220,8 @@ LogicalResult Importer::importNodes(ArrayRef<NodeProto *> nodes) {
 }
 
 FailureOr<SmallVector<Tensor>> Importer::importBranch(GraphProto &branch) {
-  // A branch's names end with it.
-  llvm::SaveAndRestore outerTensors(tensors);
-  llvm::SaveAndRestore outerInitializers(initializers);
-  addInitializers(branch);
+  scopes.emplace_back(branch);
+  llvm::scope_exit leave([&] { scopes.pop_back(); });
   SmallVector<std::string> outputs = getOutputNames(branch);
   FailureOr<SmallVector<NodeProto *>> nodes =
       Topology(branch, context, findCaptured(branch)).sort(outputs);
@@ -214,16 +245,13 @@ Tensor Importer::lookupOutput(StringRef name) {
   return lookup(name, reader);
 }
 
-/// Returns the tensor `name`, in the type that the model gives it, or null.
-Value Importer::importOutput(StringRef name) {
+/// Returns the tensor `name`, in the `declared` type if there is one, or null.
+Value Importer::importOutput(StringRef name, int64_t declared) {
   Tensor tensor = lookupOutput(name);
   if (!tensor.value)
     return nullptr;
-  int64_t code = tensor.type.code;
-  for (const ValueInfoProto &output : proto.graph().output())
-    if (output.name() == name && output.type().tensor_type().elem_type() != 0)
-      code = output.type().tensor_type().elem_type();
-  FailureOr<DataType> type = getPortType("output", name, code);
+  FailureOr<DataType> type =
+      getPortType("output", name, declared ? declared : tensor.type.code);
   if (failed(type))
     return nullptr;
   graph::GraphBuilder b(builder.getBuilder(),
@@ -253,9 +281,12 @@ Importer::import(std::unique_ptr<llvm::MemoryBuffer> file) {
       failed(importInputs()) || failed(importNodes(*nodes)))
     return nullptr;
 
+  llvm::StringMap<int64_t> types;
+  for (const ValueInfoProto &output : graph.output())
+    types[output.name()] = output.type().tensor_type().elem_type();
   SmallVector<Value> results;
   for (const std::string &name : *outputs)
-    if (!results.emplace_back(importOutput(name)))
+    if (!results.emplace_back(importOutput(name, types.lookup(name))))
       return nullptr;
   return builder.finish(*outputs, results);
 }

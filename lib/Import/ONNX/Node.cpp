@@ -40,7 +40,6 @@ Tensor Node::takeConstant(TensorProto &tensor, StringRef name) {
 }
 
 std::optional<HostTensor> Node::getList(StringRef name, Value input) {
-  constexpr int64_t kMaxListLength = 1 << 16;
   if (countElements(getShape(input)) > kMaxListLength) {
     refuse("expected a short list as '{0}', found the shape {1}", name,
            formatShape(getShape(input)));
@@ -162,6 +161,10 @@ int64_t Node::resolveAxis(int64_t axis, int64_t rank) {
 }
 
 Shape Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  if (rank > kMaxRank) {
+    refuse("expected a rank of at most {0}, found {1}", kMaxRank, rank);
+    return {};
+  }
   Shape resolved;
   for (int64_t axis : axes) {
     int64_t next = resolveAxis(axis, rank);

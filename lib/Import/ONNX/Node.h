@@ -4,10 +4,9 @@
 #define CONVC_LIB_IMPORT_ONNX_NODE_H
 
 #include "Decompositions.h"
+#include "KnownValues.h"
 #include "ModelBuilder.h"
 #include "Tensor.h"
-
-#include "convc/Reference/Reference.h"
 
 namespace convc::onnx {
 
@@ -16,7 +15,7 @@ struct ModelState {
   std::string path;
   /// The version of the default operator set.
   int64_t opset = 0;
-  reference::Evaluator constants;
+  KnownValues constants;
   /// Imports a nested graph in place, and returns its outputs.
   std::function<FailureOr<SmallVector<Tensor>>(GraphProto &)> importBranch;
 };
@@ -91,7 +90,11 @@ public:
 
   /// Returns the content of `value`, if it is known at compile time.
   std::optional<graph::HostTensor> evaluate(Value value) {
-    return model.constants.get(value);
+    return model.constants.get(*this, value);
+  }
+  /// Likewise, where the operator can do without it.
+  std::optional<graph::HostTensor> evaluateIfCheap(Value value) {
+    return model.constants.getIfCheap(value);
   }
   /// Returns a constant with the content of `tensor`, which is called `name`.
   Tensor takeConstant(TensorProto &tensor, StringRef name);

@@ -160,6 +160,12 @@ static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
       "mode", {{"nearest", false}, {"linear", true}, {"bilinear", true}});
   if (n.hasFailed())
     return nullptr;
+  // The result's size is what bounds the tables of coordinates.
+  Shape shape(getShape(n.input()));
+  for (const Scaling &scaling : scalings)
+    shape[scaling.axis] = static_cast<int64_t>(scaling.count);
+  if (!n.isValid(shape))
+    return nullptr;
   SmallVector<ResizedAxis> exact, nearest;
   for (const Scaling &scaling : scalings) {
     if (scaling.scale == 1 && scaling.start == 0 && scaling.end == 1)

@@ -213,11 +213,8 @@ Expected<HostTensor> convc::onnx::takeTensor(TensorProto &proto,
   if (!type)
     return type.takeError();
   Shape shape(proto.dims().begin(), proto.dims().end());
-  auto filled = llvm::filter_to_vector(shape, [](int64_t n) { return n != 0; });
-  if (llvm::any_of(shape, [](int64_t length) { return length < 0; }) ||
-      countElements(filled) > kMaxElements)
-    return makeError("expected a shape of at most {0} elements, found {1}",
-                     kMaxElements, formatShape(shape));
+  if (llvm::Error error = checkShape(shape))
+    return error;
 
   int64_t count = countElements(shape), size = ceilDiv(count * type->bits, 8);
   Expected<std::string> bytes = proto.data_location() == TensorProto::EXTERNAL

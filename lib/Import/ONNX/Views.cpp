@@ -167,7 +167,7 @@ static Value importGather(Node &n) {
   if (n.hasFailed())
     return nullptr;
   int64_t length = getShape(x)[axis];
-  if (std::optional<HostTensor> known = n.evaluate(indices))
+  if (std::optional<HostTensor> known = n.evaluateIfCheap(indices))
     for (int64_t index : known->getIntegers())
       if (index < -length || index >= length)
         return n.refuse("index {0} is out of range for axis {1} of {2}", index,

@@ -133,7 +133,12 @@ static Value importConvTranspose(Node &n) {
 static Value locateMaxima(Node &n, Value image, Value maxima,
                           const Window &window) {
   ArrayRef<int64_t> from = getShape(image), to = getShape(maxima);
-  if (!n.isValid({countElements(to), window.size[0], window.size[1]}))
+  // The tables below have up to an entry for each tap of each window.
+  if (!n.isValid({countElements(to), window.size[0], window.size[1]}) ||
+      !expectLengths(n, "the sizes of the tables behind 'Indices'",
+                     {countElements(to), window.getTaps(),
+                      to[kH] * window.size[0], to[kW] * window.size[1]},
+                     0))
     return maxima;
   // Padding one more stride covers a window that overhangs.
   Value taps = n.pad(image, {0, 0, window.pads[0], window.pads[1]},

@@ -65,7 +65,7 @@ private:
   const ModelFile &file;
   const ImportOptions &options;
   ModelBuilder model;
-  reference::Evaluator evaluator;
+  KnownValues constants;
   /// By the index of the tensor.
   std::vector<Operand> operands;
   SmallVector<int32_t> outputs;
@@ -239,9 +239,11 @@ LogicalResult Importer::convert(const Operator &op) {
   if (b.hasFailed())
     return failure();
 
-  Node node(b, op, converter.domain, inputs, declared, evaluator);
+  Node node(b, op, converter.domain, inputs, declared, constants);
   SmallVector<Operand> results = node.store(converter.convert(node));
-  if (node.hasFailed())
+  auto values = llvm::map_to_vector(
+      results, [](const Operand &result) { return result.value; });
+  if (failed(model.checkLimits(node, values)))
     return failure();
   for (auto [index, result] : llvm::zip_equal(op.outputs, results))
     operands[index] = result;

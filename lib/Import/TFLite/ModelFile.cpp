@@ -31,7 +31,9 @@ Expected<ModelFile> ModelFile::open(StringRef file, MLIRContext &context) {
                      schema::ModelIdentifier());
   // A larger file keeps its weights behind the FlatBuffer.
   StringRef head = file.take_front(FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  flatbuffers::Verifier verifier(head.bytes_begin(), head.size());
+  // A node takes several tables: its own, its options, tensors and buffers.
+  flatbuffers::Verifier verifier(head.bytes_begin(), head.size(), kMaxNesting,
+                                 /*_max_tables=*/100 * kMaxNodes);
   if (!schema::VerifyModelBuffer(verifier))
     return makeError("the TFLite model is truncated or corrupt; copy or export "
                      "it again");
@@ -70,6 +72,9 @@ static std::string getKind(const schema::OperatorCode &code) {
 }
 
 llvm::Error ModelFile::readOperators() {
+  if (llvm::Error error = checkNodeCount(sizeOf(graph->operators())))
+    return error;
+  size_t operands = 0;
   for (uint32_t i = 0; i < sizeOf(graph->operators()); ++i) {
     const schema::Operator *table = graph->operators()->Get(i);
     if (table->code() >= sizeOf(model->codes()))
@@ -78,6 +83,11 @@ llvm::Error ModelFile::readOperators() {
                        i, table->code(), sizeOf(model->codes()));
     Operator op{getKind(*model->codes()->Get(table->code())),
                 toArray(table->inputs()), toArray(table->outputs()), table};
+    // Tables can share a list, and so multiply the work that it makes.
+    operands += op.inputs.size() + op.outputs.size();
+    if (operands > file.size())
+      return makeError("the TFLite model is corrupt: its operators have more "
+                       "operands than the file has bytes");
     std::string place = llvm::formatv(" of operator {0} ({1})", i, op.kind);
     if (llvm::Error error = checkIndices(op.inputs, -1, "an input" + place))
       return error;
@@ -246,10 +256,8 @@ Expected<HostTensor> ModelFile::getData(int32_t index) const {
     return error;
 
   Shape shape(toArray(table.shape()));
-  if (llvm::any_of(shape, [](int64_t length) { return length < 0; }) ||
-      countElements(shape) > kMaxElements)
-    return makeError("expected a shape of at most {0} elements, found {1}",
-                     kMaxElements, formatShape(shape));
+  if (llvm::Error error = checkShape(shape))
+    return error;
   bool isPacked = table.type() == ElementType::INT4;
   if (table.sparsity() && isPacked)
     return makeError("sparse 4-bit data is not supported");

@@ -11,10 +11,9 @@
 
 #include "convc/Dialect/Graph/IR/HostTensor.h"
 #include "convc/Import/TFLite/Schema_generated.h"
+#include "convc/Support/Limits.h"
 
 namespace convc::tflite {
-
-constexpr int64_t kMaxRank = 8;
 
 /// Returns the elements of a field, which are none if the field is absent.
 template <typename T>

@@ -12,9 +12,9 @@ Type tflite::getValueType(Type type) {
 
 Node::Node(const GraphBuilder &builder, const tflite::Operator &op,
            Domain domain, ArrayRef<Operand> inputs, ArrayRef<Tensor> outputs,
-           reference::Evaluator &evaluator)
+           KnownValues &constants)
     : GraphBuilder(builder), op(op), inputs(inputs), outputs(outputs),
-      evaluator(evaluator), seesCodes(domain == Domain::Codes) {
+      constants(constants), seesCodes(domain == Domain::Codes) {
   if (domain == Domain::SharedCodes)
     seesCodes = llvm::all_of(inputs, [&](const Operand &operand) {
       return operand.quantization == getOutput().quantization;
@@ -81,10 +81,13 @@ Value Node::weights(size_t i, size_t data) {
   // The first hybrid models declared their symmetric codes as unsigned.
   if (operand.quantization && getElementType(inputs[data].value).isF32() &&
       getElementType(operand.value).isUnsignedInteger()) {
-    operand.value = cast(operand.value, getBuilder().getI8Type());
+    Type i8 = getBuilder().getI8Type();
+    std::optional<HostTensor> codes = HostTensor::of(operand.value);
+    operand.value = codes ? constant(HostTensor(codes->getShape(), i8,
+                                                {codes->getBytes().begin(),
+                                                 codes->getBytes().end()}))
+                          : cast(operand.value, i8);
     llvm::fill(operand.quantization->zeroPoints, 0);
-    if (std::optional<HostTensor> codes = evaluator.get(operand.value))
-      operand.value = constant(*codes);
   }
   return dequantize(operand);
 }
@@ -134,10 +137,6 @@ SmallVector<Operand> Node::store(ArrayRef<Value> results) {
     if (getElementType(value) != getValueType(output.type))
       fail() << "it computes " << getElementType(value)
              << ", but its output is declared as " << output.type;
-    if (getRank(value) > kMaxRank)
-      fail() << "expected a result of rank " << kMaxRank << " at most, found "
-             << formatShape(getShape(value));
-    isValid(getShape(value));
     stored.push_back({value, output.quantization});
   }
   return stored;
@@ -151,12 +150,12 @@ Type Node::getOutputType() const { return getValueType(getOutput().type); }
 
 std::optional<HostTensor> Node::evaluate(size_t i, StringRef name) {
   Value value = inputs[i].value;
-  if (countElements(getShape(value)) > kMaxLength)
+  if (countElements(getShape(value)) > kMaxListLength)
     fail() << "expected " << name << ", found a tensor of shape "
            << formatShape(getShape(value));
   if (hasFailed())
     return std::nullopt;
-  std::optional<HostTensor> data = evaluator.get(value);
+  std::optional<HostTensor> data = constants.get(*this, value);
   if (!data)
     fail()
         << "input " << i << ", " << name

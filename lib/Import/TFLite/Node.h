@@ -4,8 +4,8 @@
 #define CONVC_LIB_IMPORT_TFLITE_NODE_H
 
 #include "Decompositions.h"
+#include "KnownValues.h"
 #include "ModelFile.h"
-#include "convc/Reference/Reference.h"
 
 namespace convc::tflite {
 
@@ -34,7 +34,7 @@ class Node : public graph::GraphBuilder {
 public:
   Node(const graph::GraphBuilder &builder, const Operator &op, Domain domain,
        ArrayRef<Operand> inputs, ArrayRef<Tensor> outputs,
-       reference::Evaluator &evaluator);
+       KnownValues &constants);
 
   bool hasInput(size_t i) const { return i < inputs.size() && inputs[i].value; }
   /// Returns an input that is present, in the operator's domain.
@@ -92,7 +92,7 @@ private:
   const Operator &op;
   ArrayRef<Operand> inputs;
   ArrayRef<Tensor> outputs;
-  reference::Evaluator &evaluator;
+  KnownValues &constants;
   bool seesCodes;
 };
 

@@ -1,0 +1,37 @@
+//===- Limits.h - The most that an input may ask for ----------------------===//
+//
+// Each limit lies well above real models, and bounds the time, memory or stack
+// that a file can take before it is refused. docs/limits.md states them.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef CONVC_SUPPORT_LIMITS_H
+#define CONVC_SUPPORT_LIMITS_H
+
+#include "convc/Support/Shape.h"
+
+namespace convc {
+
+constexpr int64_t kMaxRank = 16;
+constexpr int64_t kMaxNodes = 100'000;
+/// The graph operations that a model's nodes and constants may expand to.
+constexpr int64_t kMaxOperations = 10 * kMaxNodes;
+/// Of subgraphs in a model, and of brackets in a text file.
+constexpr int64_t kMaxNesting = 64;
+/// Of an operand that holds axes, lengths or the like.
+constexpr int64_t kMaxListLength = 1 << 16;
+/// The elements and products that an importer may compute to learn such lists.
+constexpr int64_t kMaxEvaluationSteps = 1 << 22;
+
+/// Fails unless a model's tensor may have `shape`.
+llvm::Error checkShape(ArrayRef<int64_t> shape);
+
+llvm::Error checkNodeCount(int64_t count);
+
+/// Fails if the brackets of JSON or MLIR `text` nest too deeply. The parsers of
+/// both recurse, and would overflow the stack.
+llvm::Error checkNesting(StringRef text);
+
+} // namespace convc
+
+#endif // CONVC_SUPPORT_LIMITS_H

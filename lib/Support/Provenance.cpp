@@ -1,0 +1,73 @@
+//===- Provenance.cpp - Where a layer came from, and why ------------------===//
+//
+// A reason is the string metadata of a fused location around one other. A
+// layer is a fused location with unit metadata, whose first part is its own.
+//
+//===----------------------------------------------------------------------===//
+
+#include "convc/Support/Provenance.h"
+
+#include "convc/Support/Diagnostics.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace convc;
+using namespace mlir;
+
+using ReasonLoc = FusedLocWith<StringAttr>;
+using LayerLoc = FusedLocWith<UnitAttr>;
+
+void convc::addReason(Operation *op, const Twine &reason) {
+  MLIRContext *context = op->getContext();
+  op->setLoc(
+      FusedLoc::get(context, op->getLoc(), StringAttr::get(context, reason)));
+}
+
+SmallVector<StringRef> convc::getReasons(Location location) {
+  SmallVector<StringRef> reasons;
+  location->walk([&](Location part) {
+    if (auto reason = dyn_cast<ReasonLoc>(part))
+      reasons.insert(reasons.begin(), reason.getMetadata());
+    return WalkResult::advance();
+  });
+  return reasons;
+}
+
+Location convc::dropReasons(Location location) {
+  while (auto reason = dyn_cast<ReasonLoc>(location))
+    location = reason.getLocations().front();
+  return location;
+}
+
+Location convc::getLayerLocation(Operation *op,
+                                 function_ref<bool(Operation *)> absorbs) {
+  llvm::SetVector<Operation *> parts;
+  parts.insert(op);
+  for (size_t next = 0; next < parts.size(); ++next)
+    for (Value operand : parts[next]->getOperands())
+      if (Operation *producer = operand.getDefiningOp();
+          producer && absorbs(producer))
+        parts.insert(producer);
+
+  // Producers come first, as they do in the model.
+  llvm::SetVector<Location> places;
+  places.insert(op->getLoc());
+  for (Operation *part : llvm::reverse(parts))
+    part->walk<WalkOrder::PreOrder>([&](Operation *inner) {
+      if (Location place = dropReasons(inner->getLoc());
+          place != dropReasons(op->getLoc()) && !isa<UnknownLoc>(place))
+        places.insert(place);
+    });
+  MLIRContext *context = op->getContext();
+  if (places.size() == 1)
+    return op->getLoc();
+  return FusedLoc::get(context, places.getArrayRef(), UnitAttr::get(context));
+}
+
+SmallVector<std::string> convc::describeFused(Location location) {
+  auto layer = dyn_cast<LayerLoc>(location);
+  if (!layer)
+    return {};
+  return llvm::map_to_vector(layer.getLocations().drop_front(),
+                             describeLocation);
+}
