@@ -5,6 +5,7 @@
 #include "convc/Codegen/Passes.h"
 #include "convc/Codegen/Schedules.h"
 #include "convc/Dialect/Graph/IR/Layout.h"
+#include "convc/Support/Provenance.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -186,14 +187,17 @@ void Generator::addDispatches(const KernelBuilder &b, func::FuncOp kernel,
   ArrayRef<int64_t> values = b.getParameterValues();
   int64_t launches = std::max<int64_t>(std::ssize(values), 1);
   int64_t flops = conv ? 2 * conv.getConvShape().getMultiplies() / launches : 0;
+  Location location = getLayerLocation(op, [](Operation *producer) {
+    return !isKernel(producer) && !isa<ConstantOp>(producer);
+  });
   for (int64_t i = 0; i < launches; ++i) {
     SmallVector<int32_t, 1> parameters;
     if (!values.empty())
       parameters.push_back(static_cast<int32_t>(values[i]));
-    plan::DispatchOp::create(
-        plan, op->getLoc(), kernel.getSymName(), b.getGroups(), b.getMemories(),
-        parameters, getAlgorithmName(op), stringifyLayout(memory.getLayout()),
-        stringifyStorage(memory.getStorage()), flops);
+    plan::DispatchOp::create(plan, location, kernel.getSymName(), b.getGroups(),
+                             b.getMemories(), parameters, getAlgorithmName(op),
+                             stringifyLayout(memory.getLayout()),
+                             stringifyStorage(memory.getStorage()), flops);
   }
 }
 

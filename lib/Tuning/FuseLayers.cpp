@@ -1,5 +1,6 @@
 //===- FuseLayers.cpp - Computes a window inside the 1x1 after it ---------===//
 
+#include "convc/Support/Provenance.h"
 #include "convc/Tuning/Database.h"
 #include "convc/Tuning/Network.h"
 
@@ -50,10 +51,11 @@ struct FuseLayersPass : tuning::impl::FuseLayersPassBase<FuseLayersPass> {
 
   void apply(const Fusion &fusion) {
     inlineProducer(fusion.producer);
+    StringRef reason =
+        "computes the layer before it as it reads: that beats two kernels";
     if (explain)
-      emitRemark(
-          fusion.consumer->getLoc(),
-          "computes the layer before it as it reads: that beats two kernels");
+      emitRemark(fusion.consumer->getLoc(), reason);
+    addReason(fusion.consumer, reason);
   }
 };
 } // namespace

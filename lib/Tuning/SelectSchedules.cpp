@@ -1,5 +1,6 @@
 //===- SelectSchedules.cpp - Chooses each convolution's schedule ----------===//
 
+#include "convc/Support/Provenance.h"
 #include "convc/Tuning/Database.h"
 #include "convc/Tuning/Network.h"
 
@@ -84,6 +85,7 @@ struct SelectSchedulesPass
       if (ScheduleAttr given = conv.getScheduleAttr()) {
         if (failed(check(conv, given.getValue(), *target)))
           return signalPassFailure();
+        addReason(conv, "the model gives its schedule");
         continue;
       }
       auto [entry, isNew] = choices.try_emplace(layer);
@@ -136,16 +138,19 @@ struct SelectSchedulesPass
                            << algorithm.getValue() << ": " << choice.refusal;
     if (best.winograd && layer.isQuantized)
       emitRemark(location, "Winograd holds its quantised weights as floats");
-    if (!explain)
-      return;
-    InFlightDiagnostic remark = emitRemark(location);
-    remark << "chose " << best.getName() << (measured ? " as tuned" : "")
-           << "; estimates for " << target.name << ": ";
-    llvm::interleaveComma(choice.ranking, remark, [&](const Ranked &ranked) {
-      remark << llvm::formatv("{0} {1:F1} us", ranked.schedule.getName(),
-                              ranked.time * 1e6)
-                    .str();
+    std::string reason;
+    llvm::raw_string_ostream os(reason);
+    os << "chose " << best.getName() << (measured ? " as tuned" : "");
+    if (best.getName() == algorithm)
+      os << " under --conv-algo";
+    os << "; estimates for " << target.name << ": ";
+    llvm::interleaveComma(choice.ranking, os, [&](const Ranked &ranked) {
+      os << llvm::formatv("{0} {1:F1} us", ranked.schedule.getName(),
+                          ranked.time * 1e6);
     });
+    addReason(conv, reason);
+    if (explain)
+      emitRemark(location, reason);
   }
 };
 } // namespace
