@@ -2,7 +2,7 @@
 # Runs every linter, and fails if any of them does. It changes no source file.
 
 source "$(dirname "$0")/setup.sh"
-install_packages clang-format-22 clang-tidy-22
+install_packages clang-format-22 clang-tidy-22 libclang-22-dev libstb-dev python3-dev
 install_venv build/lint-venv utils/requirements.txt
 
 # sources PATTERN...: the project's files whose names match.
@@ -21,7 +21,7 @@ check() {
   "$@" || failed+=("${1##*/}")
 }
 
-mapfile -t c_family < <(sources '*.h' '*.c' '*.cpp' '*.cl')
+mapfile -t c_family < <(sources '*.h' '*.hpp' '*.c' '*.cpp' '*.cl')
 check clang-format-22 --dry-run --Werror "${c_family[@]}"
 
 mapfile -t python < <(sources '*.py' | grep -v '^test/')
@@ -32,8 +32,18 @@ check build/lint-venv/bin/mypy "${python[@]}"
 # clang-tidy reads the generated headers and the precompiled one. It takes every
 # source that the build compiles; bench/mnn_driver.cpp, which needs MNN, is not one.
 build
-check run-clang-tidy-22 -p build -quiet -hide-progress -j "$(nproc)" \
+plugin=build/TidyScope.so
+[[ $plugin -nt utils/TidyScope.cpp ]] ||
+  clang++-22 -std=c++20 -shared -fPIC -isystem /usr/lib/llvm-22/include \
+    utils/TidyScope.cpp -o $plugin
+check run-clang-tidy-22 -p build -load $plugin -quiet -hide-progress -j "$(nproc)" \
   -source-filter '(?!.*/build/(include|lib|test|tools)/)'
+
+# Other builds compile these two.
+check clang-tidy-22 --quiet examples/classify.c -- -Iinclude -isystem /usr/include/stb
+check clang-tidy-22 --quiet --load $plugin python/Bindings.cpp -- -std=c++20 -Iinclude \
+  -DCONVC_VERSION='""' -isystem "$(build/lint-venv/bin/python -m nanobind --include_dir)" \
+  -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 
 if ((${#failed[@]})); then
   echo "error: these linters failed: ${failed[*]}" >&2
