@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Sourced by the other scripts: moves to the repository's root, and installs what
-# a build needs and this Debian 12 machine lacks.
+# Installs what a build needs and this Debian 12 machine lacks. The other scripts
+# source it, which also moves them to the repository's root.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

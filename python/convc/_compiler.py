@@ -1,0 +1,84 @@
+"""Drives the bundled compiler."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+
+from . import _programs
+from ._runtime import Error
+
+FileName = str | os.PathLike[str]
+Option = FileName | float | Sequence["Option"] | Mapping[str, "Option"] | None
+
+
+def _spell(name: str, value: object) -> list[str]:
+    """Returns the text for each use of the flag `name`."""
+    if isinstance(value, Mapping):
+        pairs = [f"{key}={text}" for key in value for text in _spell(name, value[key])]
+        # One --variant holds the shapes of all inputs.
+        return [",".join(pairs)] if name == "variant" else pairs
+    if isinstance(value, os.PathLike):
+        return [os.fsdecode(value)]
+    if isinstance(value, np.ndarray):
+        return _spell(name, value.tolist())
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return [str(value)]
+    if value and all(isinstance(extent, Integral) for extent in value):
+        return ["x".join(map(str, value))]
+    return [text for item in value for text in _spell(name, item)]
+
+
+def _run(model: FileName, plan: Path, options: Mapping[str, Option]) -> None:
+    command = [str(_programs.find("convc")), "compile", f"-o={plan.absolute()}"]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            command.append(flag)
+        elif value is not None and value is not False:
+            command += [f"{flag}={text}" for text in _spell(name, value)]
+    # An absolute path cannot be taken for a flag.
+    command.append(str(Path(model).absolute()))
+
+    # Unlike subprocess.run, this lets an interrupted tuner save its database.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, errors="replace") as process:
+        _, messages = process.communicate()
+    if process.returncode != 0:
+        raise Error(
+            messages.strip().removeprefix("error: ")
+            or f"the compiler ended with status {process.returncode}"
+        )
+    print(messages, end="", file=sys.stderr)
+
+
+@overload
+def compile(model: FileName, output: None = None, **options: Option) -> bytes: ...
+@overload
+def compile(model: FileName, output: FileName, **options: Option) -> Path: ...
+def compile(
+    model: FileName, output: FileName | None = None, **options: Option
+) -> bytes | Path:
+    """Compiles an .onnx, .tflite or .mlir file.
+
+    Writes the plan to `output` and returns that path, or else returns the plan's
+    bytes. `load` takes either. Each option is a flag of `convc compile`, as in
+    `precision="f16"` or `input_shape={"image": (1, 3, 224, 224)}`.
+    """
+    if not isinstance(model, str | os.PathLike):
+        raise TypeError(
+            "expected the name of an .onnx, .tflite or .mlir file, found "
+            f"{type(model).__name__}; save or export the model first"
+        )
+    if output is not None:
+        _run(model, Path(output), options)
+        return Path(output)
+    with tempfile.TemporaryDirectory() as folder:
+        plan = Path(folder) / "model.plan"
+        _run(model, plan, options)
+        return plan.read_bytes()

@@ -1,0 +1,40 @@
+"""The programs in the package, and the entry points that put them on the PATH."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from ._runtime import Error
+
+
+def find(name: str) -> Path:
+    """Returns the path of a bundled program."""
+    path = Path(__file__).parent / "bin" / name
+    if not path.exists():
+        raise Error(
+            f"this package was built without {name}; compile on another machine, "
+            "or install it again with CONVC_BUILD_COMPILER on"
+        )
+    return path
+
+
+def _become(name: str) -> NoReturn:
+    # Python ignores these signals, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(find(name), [name, *sys.argv[1:]])
+    except Error as error:
+        sys.exit(f"error: {error}")
+
+
+def convc() -> NoReturn:
+    """Runs convc."""
+    _become("convc")
+
+
+def convc_run() -> NoReturn:
+    """Runs convc-run."""
+    _become("convc-run")
