@@ -46,7 +46,7 @@ endif()
 
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(python)
-elseif(TARGET ConvcRuntimeShared AND EXISTS ${PROJECT_SOURCE_DIR}/include/convc/Runtime/convc.hpp)
+else()
   include(ConvcInstall)
 endif()
 if(CONVC_BUILD_TESTS AND CONVC_BUILD_COMPILER)

@@ -8,11 +8,9 @@ include(GNUInstallDirs)
 function(convc_publish target name)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
   add_library(convc::${name} ALIAS ${target})
-  target_include_directories(${target} INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 endfunction()
-convc_publish(ConvcRuntime runtime_static)
-convc_publish(ConvcRuntimeShared runtime)
+convc_publish(ConvcStatic runtime_static)
+convc_publish(ConvcShared runtime)
 foreach(program IN LISTS CONVC_PROGRAMS)
   add_executable(convc::${program} ALIAS ${program})
 endforeach()
@@ -20,11 +18,14 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-install(TARGETS ${CONVC_PROGRAMS} ConvcRuntime ConvcRuntimeShared EXPORT convc
+install(TARGETS ${CONVC_PROGRAMS} ConvcStatic ConvcShared
+  EXPORT convc
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES
   include/convc/Runtime/convc.h
   include/convc/Runtime/convc.hpp
+  include/convc/Runtime/convc_opencl.h
+  include/convc/Runtime/convc_opencl.hpp
   include/convc/Runtime/Plan.fbs
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/convc/Runtime)
 install(FILES LICENSE README.md TYPE DOC)
@@ -35,7 +36,7 @@ set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(REMOVE_ITEM cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
 list(REMOVE_DUPLICATES cxx_runtime)
 foreach(library IN LISTS cxx_runtime)
-  target_link_libraries(ConvcRuntime INTERFACE
+  target_link_libraries(ConvcStatic INTERFACE
     $<INSTALL_INTERFACE:$<$<LINK_LANGUAGE:C>:${library}>>)
 endforeach()
 

@@ -4,6 +4,8 @@
 import os
 import shutil
 import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import lit.formats
@@ -22,10 +24,13 @@ config.environment = dict(os.environ)
 path = [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(path)
 config.environment["PYTHONPATH"] = str(source / "Inputs")
+# No cache of built kernels, unless a test names its own.
+config.environment["CONVC_CACHE_DIR"] = ""
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
-config.substitutions.append(("%python", str(build / "venv/bin/python")))
+config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%root", str(source.parent)))
+config.substitutions.append(("%build", str(build)))
 config.substitutions.append(("%bin", str(build / "bin")))
 
 devices = subprocess.run(
@@ -41,11 +46,26 @@ config.substitutions.append(
 if intel.is_dir():
     config.available_features.add("intel-opencl")
 
+if shutil.which("chromium"):
+    config.available_features.add("chromium")
+
 if shutil.which("oclgrind"):
     config.available_features.add("oclgrind")
 
 if shutil.which("ssh") and Path("/usr/sbin/sshd").exists():
     config.available_features.add("sshd")
+
+if shutil.which("aarch64-linux-gnu-g++") and shutil.which("qemu-aarch64"):
+    config.available_features.add("aarch64")
+
+if shutil.which("dpkg-shlibdeps"):
+    config.available_features.add("dpkg")
+
+if Path("/usr/include/stb").is_dir():
+    config.available_features.add("stb")
+
+if find_spec("nanobind") and find_spec("scikit_build_core"):
+    config.available_features.add("wheel-tools")
 
 models = Path(os.environ.get("CONVC_MODELS", source.parent.parent / "shared/models"))
 config.substitutions.append(("%models", str(models)))

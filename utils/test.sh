@@ -4,6 +4,9 @@
 
 source "$(dirname "$0")/setup.sh"
 install_packages oclgrind openssh-client openssh-server
+install_packages dpkg-dev file g++-aarch64-linux-gnu googletest libstb-dev pkgconf \
+  python3-dev qemu-user
+install_packages chromium fonts-dejavu-core libclang-rt-22-dev
 install_venv build/venv test/requirements.txt
 
 # The .icd files in Intel's wheel name a path that does not exist. With
@@ -14,7 +17,7 @@ if [[ -e $intel ]]; then
   echo "$intel" >build/venv/etc/OpenCL/intel/intel.icd
 fi
 
-build
+build all fuzzers
 
 results=build/test-results.json
 rm -f $results
