@@ -1,26 +1,61 @@
 //===- Inspect.cpp - convc inspect ----------------------------------------===//
 
+#include "Inspect.h"
+
 #include "Commands.h"
 
 #include "convc/Runtime/Introspection.h"
-#include "convc/Runtime/PlanFormat.h"
+#include "convc/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <map>
 
 using namespace convc;
 namespace json = llvm::json;
+namespace fs = llvm::sys::fs;
 using llvm::formatv;
 using Ports = flatbuffers::Vector<flatbuffers::Offset<schema::Port>>;
+using Strings = flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>;
 
-/// A name from a model need not be UTF-8.
-static std::string getText(const flatbuffers::String *string) {
-  std::string text = string->str();
-  return json::isUTF8(text) ? text : json::fixUTF8(text);
+std::string convc::toUTF8(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+std::string convc::getText(const flatbuffers::String *string) {
+  return toUTF8({string->data(), string->size()});
+}
+
+SmallVector<const schema::Plan *> convc::getVariants(const schema::Plan &root) {
+  SmallVector<const schema::Plan *> variants = {&root};
+  if (root.variants())
+    for (const schema::Plan *variant : *root.variants())
+      variants.push_back(variant);
+  return variants;
+}
+
+/// Returns the size of the embedded binaries, by their device.
+static std::map<std::string, size_t> measureBinaries(const schema::Plan &plan) {
+  std::map<std::string, size_t> sizes;
+  if (plan.binaries())
+    for (const schema::Binary *binary : *plan.binaries())
+      sizes[getText(binary->device())] += binary->data()->size();
+  return sizes;
 }
 
 static Shape getShape(const schema::Port *port) {
   return {port->shape()->begin(), port->shape()->end()};
+}
+
+//===----------------------------------------------------------------------===//
+// JSON
+//===----------------------------------------------------------------------===//
+
+static json::Array toJSON(const Strings *strings) {
+  return strings ? json::Array(llvm::map_range(*strings, getText))
+                 : json::Array();
 }
 
 static json::Array toJSON(const Ports &ports) {
@@ -33,7 +68,8 @@ static json::Array toJSON(const Ports &ports) {
   return array;
 }
 
-static json::Object toJSON(const schema::Plan &plan) {
+json::Object convc::describePlan(const schema::Plan &plan,
+                                 const schema::Plan &root) {
   json::Array dispatches;
   for (const schema::Dispatch *dispatch : *plan.dispatches()) {
     const schema::Kernel *kernel = plan.kernels()->Get(dispatch->kernel());
@@ -45,20 +81,41 @@ static json::Object toJSON(const schema::Plan &plan) {
                      {"storage", getText(dispatch->storage())},
                      {"groups", dispatch->groups()},
                      {"workgroup_size", kernel->workgroup_size()},
-                     {"flops", dispatch->flops()}});
+                     {"flops", dispatch->flops()},
+                     {"fused", toJSON(dispatch->fused())},
+                     {"reasons", toJSON(dispatch->reasons())}});
   }
-  return json::Object{
-      {"format_version", plan.format_version()},
-      {"target", getText(plan.target())},
-      {"features", json::Array(llvm::map_range(*plan.features(), getText))},
-      {"inputs", toJSON(*plan.inputs())},
-      {"outputs", toJSON(*plan.outputs())},
-      {"arena_bytes", plan.arena_bytes()},
-      {"weight_bytes", plan.weight_bytes()},
-      {"kernels", plan.kernels()->size()},
-      {"images", plan.images()->size()},
-      {"dispatches", std::move(dispatches)}};
+  json::Array binaries;
+  for (const auto &[device, bytes] : measureBinaries(plan))
+    binaries.push_back(json::Object{{"device", device}, {"bytes", bytes}});
+  return json::Object{{"format_version", root.format_version()},
+                      {"target", getText(plan.target())},
+                      {"features", toJSON(plan.features())},
+                      {"inputs", toJSON(*plan.inputs())},
+                      {"outputs", toJSON(*plan.outputs())},
+                      {"arena_bytes", plan.arena_bytes()},
+                      {"weight_bytes", root.weight_bytes()},
+                      {"kernels", plan.kernels()->size()},
+                      {"images", plan.images()->size()},
+                      {"binaries", std::move(binaries)},
+                      {"dispatches", std::move(dispatches)}};
 }
+
+static void printJSON(const schema::Plan &root, raw_ostream &os) {
+  json::Object description = describePlan(root, root);
+  if (SmallVector<const schema::Plan *> plans = getVariants(root);
+      plans.size() > 1) {
+    json::Array variants;
+    for (const schema::Plan *plan : plans)
+      variants.push_back(describePlan(*plan, root));
+    description["variants"] = std::move(variants);
+  }
+  os << formatv("{0:2}\n", json::Value(std::move(description)));
+}
+
+//===----------------------------------------------------------------------===//
+// Text
+//===----------------------------------------------------------------------===//
 
 static void printPorts(StringRef kind, const Ports &ports, raw_ostream &os) {
   for (const schema::Port *port : ports) {
@@ -69,16 +126,17 @@ static void printPorts(StringRef kind, const Ports &ports, raw_ostream &os) {
   }
 }
 
-static void print(const schema::Plan &plan, raw_ostream &os) {
-  os << formatv("format   version {0}, for {1}\n", plan.format_version(),
-                getText(plan.target()));
+static void printVariant(const schema::Plan &plan, const schema::Plan &root,
+                         raw_ostream &os) {
   if (plan.features()->size() > 0)
     os << "needs    "
        << llvm::join(llvm::map_range(*plan.features(), getText), ", ") << '\n';
   printPorts("input", *plan.inputs(), os);
   printPorts("output", *plan.outputs(), os);
   os << formatv("memory   {0:N} bytes of weights, {1:N} of arena, {2} images\n",
-                plan.weight_bytes(), plan.arena_bytes(), plan.images()->size());
+                root.weight_bytes(), plan.arena_bytes(), plan.images()->size());
+  for (const auto &[device, bytes] : measureBinaries(plan))
+    os << formatv("binaries {0:N} bytes, for {1}\n", bytes, device);
   os << formatv("run      {0} dispatches of {1} kernels\n\n",
                 plan.dispatches()->size(), plan.kernels()->size());
   const char *row = "{0,-22} {1,-14} {2,-9} {3,-7} {4,7}  {5}\n";
@@ -90,15 +148,58 @@ static void print(const schema::Plan &plan, raw_ostream &os) {
                   getText(dispatch->layer()));
 }
 
-ExitStatus convc::runInspect(const std::string &path, bool json) {
+static void printText(const schema::Plan &root, raw_ostream &os) {
+  os << formatv("format   version {0}, for {1}\n", root.format_version(),
+                getText(root.target()));
+  SmallVector<const schema::Plan *> variants = getVariants(root);
+  for (auto [index, plan] : llvm::enumerate(variants)) {
+    if (variants.size() > 1)
+      os << formatv("\nvariant  {0}\n", index);
+    printVariant(*plan, root, os);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// The command
+//===----------------------------------------------------------------------===//
+
+static llvm::Error writePage(const schema::Plan &root,
+                             const InspectOptions &options) {
+  StringRef path = options.html;
+  for (StringRef source : {options.plan, options.profile})
+    if (fs::equivalent(source, path))
+      return makeError("the page would overwrite {0}; give --html another name",
+                       source);
+  // The finished page is renamed into place, which would replace a device.
+  if (path != "/dev/null" && fs::exists(path) && !fs::is_regular_file(path))
+    return makeError("{0} is not a file; give --html the page's name", path);
+  Expected<std::string> page = renderPage(
+      root, llvm::sys::path::filename(options.plan), options.profile);
+  if (!page)
+    return page.takeError();
+  return llvm::writeToOutput(path, [&](raw_ostream &os) {
+    os << *page;
+    return llvm::Error::success();
+  });
+}
+
+ExitStatus convc::runInspect(const InspectOptions &options) {
+  if (options.html.empty() && !options.profile.empty()) {
+    report(makeError("--profile needs --html"));
+    return kWrongUsage;
+  }
   convc_plan *loaded = nullptr;
-  if (llvm::Error error = check(convc_plan_load_file(path.c_str(), &loaded)))
+  if (llvm::Error error =
+          check(convc_plan_load_file(options.plan.c_str(), &loaded)))
     return report(std::move(error));
   runtime::PlanPtr plan(loaded);
-  if (json)
-    llvm::outs() << formatv("{0:2}\n",
-                            json::Value(toJSON(runtime::getSchema(loaded))));
-  else
-    print(runtime::getSchema(loaded), llvm::outs());
+  const schema::Plan &root = runtime::getSchema(loaded);
+  if (!options.html.empty())
+    if (llvm::Error error = writePage(root, options))
+      return report(std::move(error));
+  if (options.json)
+    printJSON(root, llvm::outs());
+  else if (options.html.empty())
+    printText(root, llvm::outs());
   return kSuccess;
 }
