@@ -92,6 +92,11 @@ Expected<Target> Target::parse(StringRef text) {
   if (!object)
     return object.takeError();
 
+  if (const json::Value *base = object->get("base");
+      base && !base->getAsString())
+    return makeError("expected \"base\" to be a target's name, found {0}",
+                     *base);
+
   Expected<Target> target = Target();
   if (text.data() != kProfiles[0].second.data()) {
     cantFail(target.takeError());

@@ -136,7 +136,8 @@ static Expected<Database> parseDatabase(StringRef text) {
                      "{1}; upgrade convc",
                      version, kFormatVersion);
   if (version < 1 || !object->getArray("devices"))
-    return makeError("expected \"format_version\" and \"devices\"");
+    return makeError("expected \"format_version\" and \"devices\": a positive "
+                     "integer, without quotes, and an array");
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<GraphDialect>();

@@ -169,7 +169,7 @@ reverse(2**16, 1000)
 
 def function(shape, count=1, attribute="unit"):
     t = f"tensor<{shape}f32>"
-    ops = (f"%{i + 1} = graph.unary relu %{i} : {t}\n" for i in range(count))
+    ops = (f"%{i + 1} = graph.unary relu %{i} : {t} -> {t}\n" for i in range(count))
     return f"""// {"(" * 100}
     func.func @main(%0: {t}) -> {t} attributes {{x.s = "{"[" * 100}", x.a = {attribute}}} {{
       {"".join(ops)} return %{count} : {t}

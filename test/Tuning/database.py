@@ -86,7 +86,7 @@ assert json.loads(convc("inspect", "--json", "a.plan"))["target"] == "Board7 GPU
 # A bad file is an error, and stays as it is.
 assert "no such file" in build("missing.json", status=1)
 for change, why in [
-    ((TEXT, ""), "not valid JSON"),
+    ((TEXT, ""), "the file is empty"),
     ((TEXT, TEXT[:300]), "not valid JSON"),
     ((TEXT, "[" * 100000), "nests too deeply"),
     ((TEXT, "{}"), 'expected "format_version"'),
