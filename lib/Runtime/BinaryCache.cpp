@@ -157,6 +157,8 @@ static BinaryViews findEmbedded(const schema::Plan &plan, uint64_t key) {
 
 const char *runtime::buildPrograms(Programs &programs, const schema::Plan &plan,
                                    const convc_session_options &options) {
+  if (plan.kernels()->size() == 0)
+    return "source";
   if (load(programs, plan, findEmbedded(plan, programs.key)))
     return "plan";
 

@@ -14,4 +14,5 @@ convc_library(ConvcSource Source/Names.cpp Source/OpenCL.cpp Source/Printer.cpp
   LINK ConvcKernel ConvcTarget MLIRFuncDialect MLIRSCFDialect)
 
 convc_library(ConvcPlanWriter FlatBuffer/PlanWriter.cpp
+  FlatBuffer/WeightSection.cpp
   LINK ConvcGraph ConvcPlan ConvcPlanSchema ConvcSource)

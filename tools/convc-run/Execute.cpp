@@ -93,6 +93,7 @@ Results run::execute(const convc_plan *plan, const std::vector<Bytes> &inputs,
     warmUp(session);
   if (options.benchRuns)
     results.benchmark = benchmark(session, *options.benchRuns);
+  results.session = runtime::getInfo(session);
   if (options.profile)
     results.dispatchTimes =
         profile(session, convc_plan_dispatch_count(plan),

@@ -4,7 +4,7 @@
 #define CONVC_TOOLS_CONVC_RUN_EXECUTE_H
 
 #include "Options.h"
-#include "convc/Runtime/convc.h"
+#include "convc/Runtime/Introspection.h"
 
 #include <chrono>
 
@@ -20,6 +20,9 @@ struct Benchmark {
 
 struct Results {
   std::string device;
+  /// Mapping and checking the plan.
+  double loadMs = 0;
+  runtime::SessionInfo session;
   /// From before the context exists until the outputs are on the host.
   double firstResultMs = 0;
   std::vector<Bytes> outputs;

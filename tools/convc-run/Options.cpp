@@ -15,6 +15,8 @@ const char *run::getHelp() {
 Runs a plan that 'convc compile' wrote, on an OpenCL device.
 
   --input [NAME=]FILE.npy  An input; repeatable. Unnamed ones go in graph order.
+  --variant N              Of a plan with several input shapes, the one to run.
+                           Default: that of the inputs, else 0.
   --output-dir DIR         Write DIR/output_<i>.npy in graph order. Without it,
                            print each output's largest values.
   --device SEL             gpu, cpu, an index from 'convc devices', or part of a
@@ -28,21 +30,23 @@ Runs a plan that 'convc compile' wrote, on an OpenCL device.
   --help, --version
 
 --bench and --profile use seeded random inputs if none is given. The time to the
-first result includes creating the context and building the kernels.
+first result includes creating the context and building the kernels, which are
+then kept in $CONVC_CACHE_DIR (default ~/.cache/convc; empty for no cache).
 
 Exit status: 0 success, 1 a refused input or a failed run, 2 wrong usage.
 )";
 }
 
-static size_t parseRuns(const std::string &text) {
-  constexpr size_t kMaxRuns = 10'000'000;
-  size_t runs = 0;
+static size_t parseNumber(const std::string &text, size_t least,
+                          const std::string &usage) {
+  constexpr size_t kMost = 10'000'000;
+  size_t number = SIZE_MAX;
   const char *end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, runs).ptr != end || runs == 0 ||
-      runs > kMaxRuns)
-    throw UsageError("--bench takes a number of runs from 1 to " +
-                     std::to_string(kMaxRuns) + ", not '" + text + "'");
-  return runs;
+  if (std::from_chars(text.data(), end, number).ptr != end || number < least ||
+      number > kMost)
+    throw UsageError(usage + " from " + std::to_string(least) + " to " +
+                     std::to_string(kMost) + ", not '" + text + "'");
+  return number;
 }
 
 Options run::parseOptions(int argc, char **argv) {
@@ -52,6 +56,7 @@ Options run::parseOptions(int argc, char **argv) {
       {"device", required_argument, nullptr, 'd'},
       {"bench", required_argument, nullptr, 'b'},
       {"profile", required_argument, nullptr, 'p'},
+      {"variant", required_argument, nullptr, 'n'},
       {"json", no_argument, nullptr, 'j'},
       {"serve", no_argument, nullptr, 's'},
       {"help", no_argument, nullptr, 'h'},
@@ -83,7 +88,11 @@ Options run::parseOptions(int argc, char **argv) {
       options.device = optarg;
       break;
     case 'b':
-      options.benchRuns = parseRuns(optarg);
+      options.benchRuns =
+          parseNumber(optarg, 1, "--bench takes a number of runs");
+      break;
+    case 'n':
+      options.variant = parseNumber(optarg, 0, "--variant takes an index");
       break;
     case 'p':
       options.profile = optarg;

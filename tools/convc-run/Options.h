@@ -15,7 +15,7 @@ struct Options {
   /// Each is FILE or NAME=FILE.
   std::vector<std::string> inputs;
   std::optional<std::string> outputDir, device, profile;
-  std::optional<size_t> benchRuns;
+  std::optional<size_t> benchRuns, variant;
   bool json = false, serve = false, help = false, version = false;
 };
 

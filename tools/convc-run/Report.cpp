@@ -125,12 +125,16 @@ std::string run::formatProfile(const convc_plan *plan, const Results &results) {
 static void printJson(const convc_plan *plan, const Results &results,
                       const Options &options) {
   Json report = {{"device", results.device},
-                 {"first_result_ms", results.firstResultMs}};
+                 {"first_result_ms", results.firstResultMs},
+                 {"load_ms", results.loadMs},
+                 {"context_ms", results.session.contextMs},
+                 {"kernels_from", results.session.kernelsFrom}};
   if (const std::optional<Benchmark> &benchmark = results.benchmark) {
     report["runs"] = benchmark->runs;
     report["median_ms"] = benchmark->medianMs;
     report["min_ms"] = benchmark->minMs;
     report["max_ms"] = benchmark->maxMs;
+    report["command_buffer"] = results.session.replayed;
   }
   report["outputs"] = Json::array();
   for (size_t i = 0; const convc_port *port = convc_plan_output(plan, i); ++i) {
@@ -189,8 +193,8 @@ static void printText(const convc_plan *plan, const Results &results,
     for (auto [index, value] : findTop(*port, results.outputs[i]))
       std::printf("  [%zu] %.7g\n", index, value);
   }
-  std::printf("first result: %.1f ms, with the kernel build\n",
-              results.firstResultMs);
+  std::printf("first result: %.1f ms, with kernels from the %s\n",
+              results.firstResultMs, results.session.kernelsFrom);
   if (const std::optional<Benchmark> &benchmark = results.benchmark)
     std::printf("median: %.3f ms over %zu runs (min %.3f, max %.3f)\n",
                 benchmark->medianMs, benchmark->runs, benchmark->minMs,

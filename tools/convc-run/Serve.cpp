@@ -72,7 +72,11 @@ void Server::load(const std::string &bytes) {
   check(convc_plan_load_bytes(bytes.data(), bytes.size(), &loaded));
   plan.reset(loaded);
   convc_session *created = nullptr;
-  check(convc_session_create(loaded, device.get(), &created));
+  convc_session_options options = runtime::getThrowawayOptions();
+  // The tuner already keeps every core building, and compares its timings.
+  options.build_threads = 1;
+  options.replay = CONVC_REPLAY_NEVER;
+  check(convc_session_create_with(loaded, device.get(), &options, &created));
   session.reset(created);
   for (size_t i = 0; const convc_port *port = convc_plan_input(loaded, i);
        ++i) {

@@ -42,10 +42,25 @@ static void stageResults(const convc_plan *plan, const Results &results,
   }
 }
 
-static void runPlan(const Options &options) {
+/// Returns the variant that --variant names, or else that of the inputs.
+static runtime::PlanPtr loadVariant(const Options &options) {
   convc_plan *plan = nullptr;
   check(convc_plan_load_file(options.plan.c_str(), &plan));
-  runtime::PlanPtr owner(plan);
+  runtime::PlanPtr first(plan);
+  size_t index = options.variant.value_or(0);
+  std::string error;
+  if (!options.variant &&
+      !runtime::findVariant(plan, options.inputs, index, error))
+    throw std::runtime_error(error);
+  check(convc_plan_variant(first.get(), index, &plan));
+  return runtime::PlanPtr(plan);
+}
+
+static void runPlan(const Options &options) {
+  Clock::time_point start = Clock::now();
+  runtime::PlanPtr owner = loadVariant(options);
+  const convc_plan *plan = owner.get();
+  double loadMs = getMsSince(start);
 
   // Refuse what can be refused before the slow kernel build.
   std::vector<Bytes> inputs;
@@ -55,6 +70,7 @@ static void runPlan(const Options &options) {
     throw std::runtime_error(error);
   checkDestinations(plan, options);
   Results results = execute(plan, inputs, options);
+  results.loadMs = loadMs;
 
   StagedFiles files;
   stageResults(plan, results, options, files);

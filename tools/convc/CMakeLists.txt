@@ -1,5 +1,10 @@
-convc_tool(convc Compile.cpp convc.cpp Devices.cpp Inspect.cpp Setup.cpp
-  Tune.cpp Verify.cpp
+set(page page.html style.css elements.js chart.js plan.js graph.js memory.js
+  profile.js dispatches.js main.js)
+list(TRANSFORM page PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/InspectPage/)
+convc_embed(convc/InspectPage.inc ${page})
+
+convc_tool(convc Binaries.cpp Compile.cpp convc.cpp Devices.cpp Inspect.cpp
+  InspectPage.cpp Setup.cpp Tune.cpp Verify.cpp
   LINK ConvcImport ConvcNativeTarget ConvcNpy ConvcPipeline ConvcPlanWriter
        ConvcTuner)
 set_source_files_properties(convc.cpp PROPERTIES

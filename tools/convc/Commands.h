@@ -6,6 +6,7 @@
 #include "convc/Import/Import.h"
 #include "convc/Pipeline/Pipeline.h"
 #include "convc/Runtime/Handles.h"
+#include "convc/Target/FlatBuffer.h"
 #include "convc/Tuning/Database.h"
 
 namespace convc {
@@ -27,8 +28,18 @@ struct CompileOptions {
   /// Zero not to tune.
   double tuneSeconds = 0;
   std::vector<std::string> runners;
+  /// What each further variant has in the place of `import.inputShapes`.
+  std::vector<std::vector<ImportOptions::InputShape>> variants;
+  bool embedBinaries = false;
 
   bool namesProfile() const { return !target.empty() && target != "native"; }
+};
+
+struct InspectOptions {
+  std::string plan;
+  bool json = false;
+  /// Each is a file's name, or empty.
+  std::string html, profile;
 };
 
 /// Compiles one model, printing diagnostics as they arise.
@@ -38,8 +49,8 @@ public:
 
   /// Returns the model's graph with its setup attached, or null.
   mlir::OwningOpRef<ModuleOp> import();
-  /// Lowers `module`, and writes its plan.
-  LogicalResult compile(ModuleOp module, raw_ostream &plan);
+  /// Leaves `module` ready to be written as a plan.
+  LogicalResult lower(ModuleOp module);
   /// Drops remarks from now on.
   void silenceRemarks() { remarks = false; }
 
@@ -72,11 +83,15 @@ Expected<tuning::Section> resolveSetup(const CompileOptions &options);
 /// Returns the same after tuning, and saves it to the database.
 FailureOr<tuning::Section> runTuner(const CompileOptions &options);
 
+/// Gives each variant the binaries that a device builds from its kernels.
+LogicalResult addBinaries(MutableArrayRef<PlanVariant> variants,
+                          const convc_device *device);
+
 ExitStatus runMergeTuning(ArrayRef<std::string> inputs, StringRef output);
 ExitStatus runCompile(const CompileOptions &options, StringRef output);
 ExitStatus runVerify(const CompileOptions &options,
                      ArrayRef<std::string> inputs);
-ExitStatus runInspect(const std::string &path, bool json);
+ExitStatus runInspect(const InspectOptions &options);
 ExitStatus runDevices(StringRef selector, bool json);
 
 } // namespace convc

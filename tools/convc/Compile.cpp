@@ -2,13 +2,14 @@
 
 #include "Commands.h"
 
+#include "convc/Dialect/Graph/IR/Graph.h"
 #include "convc/Support/Diagnostics.h"
-#include "convc/Target/FlatBuffer.h"
 #include "convc/Target/Source.h"
 
 #include "llvm/Support/Errc.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <deque>
 #include <filesystem>
 
 using namespace convc;
@@ -103,15 +104,13 @@ static LogicalResult dumpKernels(StringRef folder, ModuleOp module) {
   return success();
 }
 
-LogicalResult Compiler::compile(ModuleOp module, raw_ostream &plan) {
+LogicalResult Compiler::lower(ModuleOp module) {
   auto observe = [&](StringRef phase) { return dump(phase, module); };
   if (failed(observe("import")) ||
       failed(runPipeline(module, options.pipeline, observe)))
     return failure();
-  if (!options.dumpDirectory.empty() &&
-      failed(dumpKernels(options.dumpDirectory, module)))
-    return failure();
-  return writePlan(module, plan);
+  return success(options.dumpDirectory.empty() ||
+                 succeeded(dumpKernels(options.dumpDirectory, module)));
 }
 
 /// The files need not exist yet.
@@ -125,6 +124,56 @@ static bool isSameFile(StringRef a, StringRef b) {
          (!resolve(a).empty() && resolve(a) == resolve(b));
 }
 
+/// Returns the options of each variant, which share the time for tuning.
+static std::vector<CompileOptions>
+splitVariants(const CompileOptions &options) {
+  std::vector<CompileOptions> each(1 + options.variants.size(), options);
+  for (auto [index, variant] : llvm::enumerate(each)) {
+    variant.tuneSeconds /= static_cast<double>(each.size());
+    if (index == 0)
+      continue;
+    variant.import.inputShapes = options.variants[index - 1];
+    if (!options.dumpDirectory.empty())
+      variant.dumpDirectory += "/variant-" + std::to_string(index);
+  }
+  return each;
+}
+
+static FailureOr<std::vector<tuning::Section>>
+chooseSetups(ArrayRef<CompileOptions> variants) {
+  const CompileOptions &first = variants.front();
+  std::vector<tuning::Section> setups;
+  for (const CompileOptions &variant :
+       first.tuneSeconds > 0 ? variants : variants.take_front()) {
+    FailureOr<tuning::Section> setup = first.tuneSeconds > 0
+                                           ? runTuner(variant)
+                                           : reported(resolveSetup(variant));
+    if (failed(setup))
+      return failure();
+    setups.push_back(*setup);
+  }
+  // The last has all that the database now holds, and so reproduces the plan.
+  if (first.tuneSeconds == 0 || !first.database.empty())
+    return std::vector(variants.size(), setups.back());
+  return setups;
+}
+
+static llvm::Error checkDistinct(ArrayRef<PlanVariant> variants) {
+  llvm::StringMap<size_t> seen;
+  for (auto [index, variant] : llvm::enumerate(variants)) {
+    ModuleOp module = variant.module;
+    SmallVector<std::string> shapes;
+    for (Value input : graph::getModel(module)->getArguments())
+      shapes.push_back(formatShape(getShape(input)));
+    std::string all = llvm::join(shapes, ",");
+    if (!seen.try_emplace(all, index).second)
+      return makeError("variants {0} and {1} both take {2}; drop a --variant, "
+                       "or give --input-shape another shape",
+                       seen[all], index, all);
+  }
+  return llvm::Error::success();
+}
+
 ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
   for (StringRef source : {options.model, options.target, options.database})
     if (isSameFile(source, output))
@@ -135,16 +184,40 @@ ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
       !llvm::sys::fs::is_regular_file(output))
     return report(
         makeError("{0} is not a file; give -o the plan's name", output));
-  FailureOr<tuning::Section> setup = options.tuneSeconds > 0
-                                         ? runTuner(options)
-                                         : reported(resolveSetup(options));
-  if (failed(setup))
+
+  runtime::DevicePtr device;
+  if (options.embedBinaries) {
+    Expected<runtime::DevicePtr> opened = openDevice(options.device);
+    if (!opened)
+      return report(makeError("--embed-binaries needs the plan's device: {0}",
+                              toString(opened.takeError())));
+    device = std::move(*opened);
+  }
+  std::vector<CompileOptions> each = splitVariants(options);
+  FailureOr<std::vector<tuning::Section>> setups = chooseSetups(each);
+  if (failed(setups))
     return kFailure;
-  Compiler compiler(options, *setup);
-  OwningOpRef<ModuleOp> module = compiler.import();
-  if (!module || failed(writeFile(output, [&](raw_ostream &os) {
-        return compiler.compile(*module, os);
-      })))
-    return kFailure;
-  return kSuccess;
+
+  // Every shape is imported first, so that a wrong one is refused quickly.
+  std::deque<Compiler> compilers;
+  std::vector<OwningOpRef<ModuleOp>> modules;
+  std::vector<PlanVariant> variants;
+  for (auto [variant, setup] : llvm::zip(each, *setups)) {
+    modules.push_back(compilers.emplace_back(variant, setup).import());
+    if (!modules.back())
+      return kFailure;
+    variants.push_back({*modules.back()});
+  }
+  if (llvm::Error error = checkDistinct(variants))
+    return report(std::move(error));
+
+  auto compile = [&](raw_ostream &os) {
+    for (auto [compiler, variant] : llvm::zip(compilers, variants))
+      if (failed(compiler.lower(variant.module)))
+        return failure();
+    if (device && failed(addBinaries(variants, device.get())))
+      return failure();
+    return writeVariants(variants, os);
+  };
+  return failed(writeFile(output, compile)) ? kFailure : kSuccess;
 }

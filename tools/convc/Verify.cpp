@@ -143,7 +143,7 @@ Expected<SmallVector<HostTensor>> Verifier::compute(ArrayRef<Value> probes) {
 
   std::string bytes;
   llvm::raw_string_ostream os(bytes);
-  if (failed(compiler.compile(*module, os)))
+  if (failed(compiler.lower(*module)) || failed(writePlan(*module, os)))
     return makeError("cannot verify {0}", options.model);
   convc_plan *loaded = nullptr;
   if (llvm::Error error =
@@ -155,7 +155,9 @@ Expected<SmallVector<HostTensor>> Verifier::compute(ArrayRef<Value> probes) {
       return error;
 
   convc_session *created = nullptr;
-  convc_status status = convc_session_create(loaded, device, &created);
+  convc_session_options uncached = runtime::getThrowawayOptions();
+  convc_status status =
+      convc_session_create_with(loaded, device, &uncached, &created);
   runtime::SessionPtr session(created);
   for (size_t i = 0; i < inputs.size() && status == CONVC_OK; ++i)
     status = convc_session_write_input(created, i, inputs[i].data(),

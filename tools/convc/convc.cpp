@@ -78,6 +78,11 @@ struct CommandLine {
   cl::list<std::string> shapes{"input-shape", both,
                                cl::value_desc("[name=]1x3x224x224"),
                                cl::desc("The shape of an input; repeatable")};
+  cl::list<std::string> variants{
+      "variant", cl::sub(compile), cl::value_desc("[name=]8x3x224x224,..."),
+      cl::desc("Also compile for these input shapes; repeatable")};
+  cl::opt<bool> embed{"embed-binaries", cl::sub(compile),
+                      cl::desc("Add the kernels as the device builds them")};
   cl::list<std::string> outputs{"outputs", both, cl::CommaSeparated,
                                 cl::value_desc("name,..."),
                                 cl::desc("Cut the graph at these tensors")};
@@ -96,10 +101,25 @@ struct CommandLine {
                                cl::value_desc("[name=]file.npy"),
                                cl::desc("An input; seeded random by default")};
   cl::opt<bool> json{"json", cl::sub(reporters), cl::desc("Print JSON")};
+  cl::opt<std::string> html{"html", cl::sub(inspect), cl::value_desc("file"),
+                            cl::desc("Write a self-contained page")};
+  cl::opt<std::string> profile{
+      "profile", cl::sub(inspect), cl::value_desc("file"),
+      cl::desc("Add what convc-run --profile measured to the page")};
 
   Expected<CompileOptions> getCompileOptions() const;
 };
 } // namespace
+
+template <typename Texts>
+static llvm::Error parseShapes(const Texts &texts,
+                               std::vector<ImportOptions::InputShape> &shapes) {
+  for (StringRef text : texts)
+    if (llvm::Error error =
+            parseInputShape(text).moveInto(shapes.emplace_back()))
+      return error;
+  return llvm::Error::success();
+}
 
 Expected<CompileOptions> CommandLine::getCompileOptions() const {
   if (block.getNumOccurrences() > 0 && weights.empty())
@@ -126,18 +146,19 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       database,
       tune,
       {runners.begin(), runners.end()}};
-  for (StringRef text : shapes) {
-    Expected<ImportOptions::InputShape> shape = parseInputShape(text);
-    if (!shape)
-      return shape.takeError();
-    options.import.inputShapes.push_back(*shape);
-  }
+  options.embedBinaries = embed;
+  if (llvm::Error error = parseShapes(shapes, options.import.inputShapes))
+    return error;
+  for (StringRef list : variants)
+    if (llvm::Error error = parseShapes(llvm::split(list, ','),
+                                        options.variants.emplace_back()))
+      return error;
   return options;
 }
 
 static ExitStatus run(const CommandLine &line) {
   if (line.inspect)
-    return runInspect(line.plan, line.json);
+    return runInspect({line.plan, line.json, line.html, line.profile});
   if (line.devices)
     return runDevices(line.device, line.json);
   if (line.merge)

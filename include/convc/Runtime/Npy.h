@@ -56,6 +56,11 @@ struct ArrayView {
                               std::vector<std::vector<uint8_t>> &inputs,
                               std::string &error) noexcept;
 
+/// Finds the variant of `plan` whose shapes those same arguments have.
+[[nodiscard]] bool findVariant(const convc_plan *plan,
+                               const std::vector<std::string> &arguments,
+                               size_t &index, std::string &error) noexcept;
+
 size_t countElements(const convc_port &port) noexcept;
 
 /// Returns the element at a row-major `index` of the port's `data`.

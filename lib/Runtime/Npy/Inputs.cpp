@@ -1,14 +1,17 @@
 //===- Inputs.cpp - Matching --input files to a plan's inputs -------------===//
 
-#include "Array.h"
+#include "Header.h"
 
+#include "convc/Runtime/Handles.h"
 #include "convc/Runtime/Npy.h"
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 
 using namespace convc;
+namespace npy = runtime::npy;
 
 [[noreturn]] static void refuse(const convc_plan *plan, std::string message) {
   message += "; give each of these once, as --input [NAME=]FILE.npy:";
@@ -88,4 +91,67 @@ bool runtime::readInputs(const convc_plan *plan,
                          : readNpy(paths[i], port, inputs[i], error);
   }
   return succeeded;
+}
+
+/// Returns nothing if a file is no array, which `readInputs` has words for.
+static std::optional<std::vector<npy::Shape>>
+readShapes(const std::vector<std::string> &paths) {
+  std::vector<npy::Shape> shapes;
+  for (const std::string &path : paths) {
+    std::error_code ignored;
+    if (std::filesystem::is_other(path, ignored))
+      throw std::runtime_error("'" + path +
+                               "' can be read only once, so its shape cannot "
+                               "choose among the plan's; give --variant");
+    std::ifstream file(path, std::ios::binary);
+    std::string error;
+    if (!npy::capture(error,
+                      [&] { shapes.push_back(npy::readHeader(file).shape); }))
+      return std::nullopt;
+  }
+  return shapes;
+}
+
+/// Returns whether `plan` takes `shapes` but for the order of their axes.
+static bool takesPermuted(const convc_plan *plan,
+                          const std::vector<npy::Shape> &shapes) {
+  for (size_t i = 0; i < shapes.size(); ++i)
+    if (!std::ranges::is_permutation(npy::getShape(*convc_plan_input(plan, i)),
+                                     shapes[i]))
+      return false;
+  return true;
+}
+
+static size_t matchVariant(const convc_plan *plan,
+                           const std::vector<npy::Shape> &shapes) {
+  std::vector<convc_shape> views;
+  views.reserve(shapes.size());
+  for (const npy::Shape &shape : shapes)
+    views.push_back({shape.size(), shape.data()});
+  size_t index = 0;
+  if (convc_plan_find_variant(plan, views.data(), views.size(), &index) ==
+      CONVC_OK)
+    return index;
+
+  // Reading the inputs for a near miss will say how to transpose them.
+  std::string choices = convc_last_error();
+  for (index = 0; index < convc_plan_variant_count(plan); ++index) {
+    convc_plan *variant = nullptr;
+    if (convc_plan_variant(plan, index, &variant) == CONVC_OK &&
+        takesPermuted(runtime::PlanPtr(variant).get(), shapes))
+      return index;
+  }
+  throw std::runtime_error(choices);
+}
+
+bool runtime::findVariant(const convc_plan *plan,
+                          const std::vector<std::string> &arguments,
+                          size_t &index, std::string &error) noexcept {
+  index = 0;
+  return npy::capture(error, [&] {
+    if (convc_plan_variant_count(plan) == 1 || arguments.empty())
+      return;
+    if (auto shapes = readShapes(assignFiles(plan, arguments)))
+      index = matchVariant(plan, *shapes);
+  });
 }

@@ -36,6 +36,16 @@ opencl::Programs::Programs(const schema::Plan &plan, const Device &device,
   key = getBinaryKey(plan, device.info, kBuildOptions);
 }
 
+/// A driver that cannot give its log must not hide that the build failed.
+static std::string getLog(cl_program program, cl_device_id device) {
+  try {
+    return opencl::query<std::string>(opencl::cl().clGetProgramBuildInfo,
+                                      program, device, CL_PROGRAM_BUILD_LOG);
+  } catch (const Error &error) {
+    return error.what();
+  }
+}
+
 void opencl::Programs::build(const schema::Plan &plan,
                              cl_program program) const {
   cl_int code =
@@ -47,8 +57,7 @@ void opencl::Programs::build(const schema::Plan &plan,
          plan.target()->c_str(),
          "'; recompile the model on this machine with --target native. The "
          "driver's log:\n",
-         query<std::string>(cl().clGetProgramBuildInfo, program, device,
-                            CL_PROGRAM_BUILD_LOG));
+         getLog(program, device));
   check(code, "build the kernels");
 }
 

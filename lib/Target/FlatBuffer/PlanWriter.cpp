@@ -1,20 +1,20 @@
 //===- PlanWriter.cpp - Writes plan files ---------------------------------===//
 
-#include "convc/Dialect/Graph/IR/HostTensor.h"
+#include "WeightSection.h"
+
 #include "convc/Dialect/Plan/IR/Plan.h"
 #include "convc/Runtime/PlanFormat.h"
 #include "convc/Support/Diagnostics.h"
+#include "convc/Support/Provenance.h"
 #include "convc/Target/FlatBuffer.h"
 #include "convc/Target/Source.h"
 
-#include "llvm/Support/EndianStream.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <deque>
 
 using namespace convc;
 using namespace mlir;
 using flatbuffers::Offset;
+using flatbuffers::Vector;
 using schema::DataType;
 using schema::Space;
 
@@ -33,35 +33,53 @@ struct Place {
   int64_t index = 0, offset = 0;
 };
 
+/// Adds one variant to a file, in the order of its public functions.
 class PlanWriter {
 public:
-  PlanWriter(plan::ProgramOp program, const Target &target)
-      : program(program), target(target) {}
-  LogicalResult write(raw_ostream &os);
+  PlanWriter(const PlanVariant &variant, plan::ProgramOp program, Target target,
+             flatbuffers::FlatBufferBuilder &builder, WeightSection &weights)
+      : variant(variant), program(program), target(std::move(target)),
+        builder(builder), weights(weights) {}
+
+  template <typename MemoryType>
+  void placeWeights();
+  LogicalResult addContents();
+  Offset<schema::Plan>
+  addTable(int64_t weightsOffset, int64_t bufferBytes,
+           Offset<Vector<Offset<schema::Plan>>> variants = 0);
 
 private:
   template <typename Op>
   std::vector<Offset<schema::Port>> addPorts(Space space);
   int64_t addImage(kernel::ImageType type, int64_t dataOffset);
-  template <typename MemoryType>
-  void placeWeights();
   void placeScratch();
   LogicalResult addKernels();
-  Offset<schema::Argument> addArgument(Value memory);
+  Offset<schema::Argument> addArgument(Value memory, bool isWritten);
   Offset<schema::Dispatch> addDispatch(plan::DispatchOp op);
-  void writeFile(raw_ostream &os, int64_t weightsOffset);
+  Offset<Vector<Offset<schema::Binary>>> addBinaries();
 
+  const PlanVariant &variant;
   plan::ProgramOp program;
-  const Target &target;
-  flatbuffers::FlatBufferBuilder builder;
+  Target target;
+  flatbuffers::FlatBufferBuilder &builder;
+  WeightSection &weights;
   DenseMap<Value, Place> places;
+  DenseMap<Value, uint32_t> tensorNumbers;
+  SymbolTableCollection symbols;
   std::vector<Offset<schema::Image>> images;
   std::vector<Offset<schema::Kernel>> kernels;
   llvm::StringMap<uint32_t> kernelNumbers;
   source::Requirements needs;
-  /// The constants, by their offset in the weights.
-  SmallVector<std::pair<int64_t, ElementsAttr>> weights;
-  int64_t weightBytes = 0;
+  /// What the variant's table refers to.
+  struct {
+    Offset<flatbuffers::String> target, preamble;
+    Offset<Vector<Offset<flatbuffers::String>>> features;
+    Offset<Vector<Offset<schema::Port>>> inputs, outputs;
+    Offset<Vector<Offset<schema::Kernel>>> kernels;
+    Offset<Vector<Offset<schema::Image>>> images;
+    Offset<Vector<Offset<schema::Dispatch>>> dispatches;
+    Offset<Vector<Offset<schema::Binary>>> binaries;
+  } contents;
 };
 } // namespace
 
@@ -91,14 +109,10 @@ void PlanWriter::placeWeights() {
   for (plan::WeightsOp op : program.getOps<plan::WeightsOp>()) {
     if (!isa<MemoryType>(op.getType()))
       continue;
+    int64_t offset = weights.add(op.getValue());
     auto image = dyn_cast<kernel::ImageType>(op.getType());
-    places[op] = image ? Place{Space::Image, addImage(image, weightBytes)}
-                       : Place{Space::Weights, 0, weightBytes};
-    weights.emplace_back(weightBytes, op.getValue());
-    ShapedType type = op.getValue().getShapedType();
-    weightBytes +=
-        roundUp(type.getNumElements() * type.getElementTypeBitWidth() / 8,
-                plan::kAlignment);
+    places[op] = image ? Place{Space::Image, addImage(image, offset)}
+                       : Place{Space::Weights, 0, offset};
   }
 }
 
@@ -128,101 +142,131 @@ LogicalResult PlanWriter::addKernels() {
   return success();
 }
 
-Offset<schema::Argument> PlanWriter::addArgument(Value memory) {
+Offset<schema::Argument> PlanWriter::addArgument(Value memory, bool isWritten) {
   Place place = places.at(memory);
   auto index = static_cast<int32_t>(place.index);
   auto buffer = dyn_cast<kernel::BufferType>(memory.getType());
-  if (!buffer)
-    return schema::CreateArgument(builder, place.space, index);
-  return schema::CreateArgument(builder, place.space, index,
-                                getDataType(buffer.getElementType()),
-                                place.offset, buffer.getBytes());
+  uint32_t tensor =
+      tensorNumbers.try_emplace(memory, tensorNumbers.size() + 1).first->second;
+  return schema::CreateArgument(
+      builder, place.space, index,
+      buffer ? getDataType(buffer.getElementType()) : DataType::F32,
+      place.offset, buffer ? buffer.getBytes() : 0, tensor, isWritten);
 }
 
 Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op) {
   std::vector<Offset<schema::Argument>> arguments;
-  for (Value memory : op.getMemories())
-    arguments.push_back(addArgument(memory));
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(op, op.getKernelAttr());
+  for (auto [memory, parameter] :
+       llvm::zip(op.getMemories(), kernel.getArguments()))
+    arguments.push_back(addArgument(memory, kernel::isWritten(parameter)));
+  std::vector<Offset<flatbuffers::String>> fused, reasons;
+  for (const std::string &node : describeFused(op.getLoc()))
+    fused.push_back(builder.CreateSharedString(node));
+  for (StringRef reason : getReasons(op.getLoc()))
+    reasons.push_back(builder.CreateSharedString(reason.str()));
   for (int32_t value : op.getParameters())
     arguments.push_back(schema::CreateArgument(builder, Space::Integer, value));
   return schema::CreateDispatchDirect(
       builder, kernelNumbers.at(op.getKernel()), op.getGroups(), &arguments,
       describeLocation(op.getLoc()).c_str(), op.getAlgo().str().c_str(),
       op.getLayout().str().c_str(), op.getStorage().str().c_str(),
-      op.getFlops());
+      op.getFlops(), &fused, &reasons);
 }
 
-/// Streams the file, so that the weights are never copied.
-void PlanWriter::writeFile(raw_ostream &os, int64_t weightsOffset) {
-  XXH64_state_t hash;
-  XXH64_reset(&hash, 0);
-  int64_t written = 0;
-  auto append = [&](ArrayRef<char> bytes) {
-    os.write(bytes.data(), bytes.size());
-    XXH64_update(&hash, bytes.data(), bytes.size());
-    written += std::ssize(bytes);
-  };
-  auto padTo = [&](int64_t offset) {
-    append(std::vector<char>(offset - written));
-  };
-
-  append({reinterpret_cast<char *>(builder.GetBufferPointer()),
-          builder.GetSize()});
-  for (auto [offset, value] : weights) {
-    padTo(weightsOffset + offset);
-    append(graph::HostTensor(value).getBytes());
+Offset<Vector<Offset<schema::Binary>>> PlanWriter::addBinaries() {
+  std::vector<Offset<schema::Binary>> binaries;
+  for (StringRef program : variant.binaries.programs) {
+    auto device = builder.CreateSharedString(variant.device);
+    auto data = builder.CreateVector(program.bytes_begin(), program.size());
+    binaries.push_back(
+        schema::CreateBinary(builder, variant.binaries.key, device, data));
   }
-  padTo(weightsOffset + weightBytes);
-  llvm::support::endian::write<uint64_t>(os, XXH64_digest(&hash),
-                                         llvm::endianness::little);
+  return binaries.empty() ? 0 : builder.CreateVector(binaries);
 }
 
-LogicalResult PlanWriter::write(raw_ostream &os) {
-  auto inputs = addPorts<plan::InputOp>(Space::Input);
-  auto outputs = addPorts<plan::OutputOp>(Space::Output);
-  placeWeights<kernel::BufferType>();
-  int64_t bufferBytes = weightBytes;
-  placeWeights<kernel::ImageType>();
+LogicalResult PlanWriter::addContents() {
+  contents.inputs = builder.CreateVector(addPorts<plan::InputOp>(Space::Input));
+  contents.outputs =
+      builder.CreateVector(addPorts<plan::OutputOp>(Space::Output));
   placeScratch();
   if (failed(addKernels()))
     return failure();
   std::vector<Offset<schema::Dispatch>> dispatches;
   for (plan::DispatchOp op : program.getOps<plan::DispatchOp>())
     dispatches.push_back(addDispatch(op));
-  std::vector<Offset<flatbuffers::String>> features;
-  features.reserve(needs.features.size());
-  for (const std::string &feature : needs.features)
-    features.push_back(builder.CreateString(feature));
-  std::string preamble = needs.getPreamble();
+  contents.dispatches = builder.CreateVector(dispatches);
+  contents.kernels = builder.CreateVector(kernels);
+  contents.images = builder.CreateVector(images);
+  contents.features = builder.CreateVectorOfStrings(
+      std::vector<std::string>(needs.features.begin(), needs.features.end()));
+  contents.target = builder.CreateSharedString(target.name);
+  contents.preamble = builder.CreateSharedString(needs.getPreamble());
+  contents.binaries = addBinaries();
+  return success();
+}
 
-  // The root table records where it ends, so that has to be overestimated.
-  size_t entries = inputs.size() + outputs.size() + features.size() +
-                   kernels.size() + images.size() + dispatches.size();
-  auto weightsOffset = static_cast<int64_t>(
-      llvm::alignTo(builder.GetSize() + preamble.size() + target.name.size() +
-                        4 * entries + 512,
-                    runtime::kWeightsAlignment));
+Offset<schema::Plan>
+PlanWriter::addTable(int64_t weightsOffset, int64_t bufferBytes,
+                     Offset<Vector<Offset<schema::Plan>>> variants) {
   double peakFlops =
       2e9 * target.clockGHz *
       static_cast<double>(target.computeUnits * target.lanesPerUnit);
+  return schema::CreatePlan(
+      builder, runtime::kFormatVersion, contents.target, contents.features,
+      contents.inputs, contents.outputs, contents.preamble, contents.kernels,
+      contents.images, contents.dispatches, program.getArenaBytes().value_or(0),
+      weightsOffset, weights.getBytes(), bufferBytes, peakFlops,
+      target.bandwidthGBs * 1e9, contents.binaries, variants);
+}
+
+LogicalResult convc::writeVariants(ArrayRef<PlanVariant> variants,
+                                   raw_ostream &os) {
+  flatbuffers::FlatBufferBuilder builder;
+  WeightSection weights(/*shareEqual=*/variants.size() > 1);
+  std::deque<PlanWriter> writers;
+  for (const PlanVariant &variant : variants) {
+    ModuleOp module = variant.module;
+    auto programs = module.getOps<plan::ProgramOp>();
+    if (!llvm::hasSingleElement(programs) ||
+        !(*programs.begin()).getArenaBytes())
+      return module.emitError(
+          "expected one plan.program, with its memory planned");
+    FailureOr<Target> target = Target::of(module);
+    if (failed(target))
+      return failure();
+    writers.emplace_back(variant, *programs.begin(), *target, builder, weights);
+  }
+
+  // All variants have one buffer of weights, which ends where the images start.
+  for (PlanWriter &writer : writers)
+    writer.placeWeights<kernel::BufferType>();
+  int64_t bufferBytes = weights.getBytes();
+  for (PlanWriter &writer : writers) {
+    writer.placeWeights<kernel::ImageType>();
+    if (failed(writer.addContents()))
+      return failure();
+  }
+
+  // The tables record where they end, so that has to be overestimated.
+  constexpr size_t kMaxTableBytes = 512;
+  auto weightsOffset = static_cast<int64_t>(
+      llvm::alignTo(builder.GetSize() + kMaxTableBytes * writers.size(),
+                    runtime::kWeightsAlignment));
+  std::vector<Offset<schema::Plan>> others;
+  for (PlanWriter &writer : llvm::drop_begin(writers))
+    others.push_back(writer.addTable(weightsOffset, bufferBytes));
   schema::FinishPlanBuffer(
-      builder,
-      schema::CreatePlanDirect(
-          builder, runtime::kFormatVersion, target.name.c_str(), &features,
-          &inputs, &outputs, preamble.c_str(), &kernels, &images, &dispatches,
-          program.getArenaBytes().value_or(0), weightsOffset, weightBytes,
-          bufferBytes, peakFlops, target.bandwidthGBs * 1e9));
-  writeFile(os, weightsOffset);
+      builder, writers.front().addTable(
+                   weightsOffset, bufferBytes,
+                   others.empty() ? 0 : builder.CreateVector(others)));
+  weights.writeFile(
+      {reinterpret_cast<char *>(builder.GetBufferPointer()), builder.GetSize()},
+      weightsOffset, os);
   return success();
 }
 
 LogicalResult convc::writePlan(ModuleOp module, raw_ostream &os) {
-  auto programs = module.getOps<plan::ProgramOp>();
-  if (!llvm::hasSingleElement(programs) || !(*programs.begin()).getArenaBytes())
-    return module.emitError(
-        "expected one plan.program, with its memory planned");
-  FailureOr<Target> target = Target::of(module);
-  if (failed(target))
-    return failure();
-  return PlanWriter(*programs.begin(), *target).write(os);
+  return writeVariants(PlanVariant{module}, os);
 }
