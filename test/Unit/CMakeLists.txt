@@ -4,12 +4,18 @@ find_package(GTest REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(convc-runtime-tests
+  Runtime/BinaryCacheTest.cpp
   Runtime/CHeader.c
+  Runtime/FaultTest.cpp
+  Runtime/Interception.cpp
+  Runtime/InteropTest.cpp
   Runtime/NpyTest.cpp
   Runtime/PlanTest.cpp
   Runtime/SessionTest.cpp
   Runtime/TestPlan.cpp)
 set_target_properties(convc-runtime-tests PROPERTIES OUTPUT_NAME RuntimeTests)
+target_include_directories(convc-runtime-tests PRIVATE
+  ${PROJECT_SOURCE_DIR}/lib/Runtime)
 # Optimising the test bodies would only slow the build down.
 target_compile_options(convc-runtime-tests PRIVATE -O0)
 target_link_libraries(convc-runtime-tests PRIVATE

@@ -1,2 +1,5 @@
-// The public header must stay valid C.
-#include "convc/Runtime/convc.h"
+// The public headers must stay valid C.
+#define CL_TARGET_OPENCL_VERSION 120
+#include "convc/Runtime/convc_opencl.h"
+
+const convc_session_options defaultOptions = CONVC_SESSION_OPTIONS_INIT;

@@ -1,7 +1,7 @@
 //===- PlanTest.cpp - Loading and checking plans --------------------------===//
 
 #include "TestPlan.h"
-#include "convc/Runtime/Introspection.h"
+#include "convc/Runtime/convc.hpp"
 
 #include <thread>
 
@@ -19,6 +19,15 @@ static convc_status tryBytes(const Bytes &file) {
 
 static auto isRefused(const char *message) {
   return failsWith(CONVC_INVALID_PLAN, message);
+}
+
+/// Returns a plan with every kind of table, whose variant takes 4x2.
+static TestPlan makeFullPlan() {
+  TestPlan plan, variant;
+  variant.inputs[0].shape = {4, 2};
+  plan.binaries = {1, {"binary"}};
+  plan.variants = {variant};
+  return plan;
 }
 
 TEST(Plan, DescribesItsPorts) {
@@ -60,8 +69,39 @@ TEST(Plan, LoadsFromFiles) {
               failsWith(CONVC_INVALID_ARGUMENT, "'path' is null"));
 }
 
+TEST(Plan, UsesMappedBytesInPlace) {
+  Bytes file = TestPlan().write();
+  Plan plan = Plan::fromMapped(file.data(), file.size());
+  const auto *name = reinterpret_cast<const uint8_t *>(plan.input(0).name);
+  EXPECT_TRUE(name > &file.front() && name < &file.back());
+
+  convc_plan *refused = nullptr;
+  EXPECT_THAT(convc_plan_load_mapped(&file[4], file.size() - 4, &refused),
+              failsWith(CONVC_INVALID_ARGUMENT, "not aligned to 8 bytes"));
+}
+
+TEST(Plan, ChoosesAmongVariants) {
+  Bytes file = makeFullPlan().write();
+  // A variant outlives the plan that it came from.
+  Plan plan = Plan::fromBytes(file.data(), file.size()).variant(1);
+  EXPECT_EQ(plan.variantCount(), 2U);
+  EXPECT_EQ(plan.input(0).shape[0], 4);
+  EXPECT_EQ(plan.variant(0).input(0).shape[0], 2);
+  EXPECT_EQ(plan.findVariant({{2, 4}}), 0U);
+  EXPECT_EQ(plan.findVariant({{4, 2}}), 1U);
+
+  auto throws = [](const char *message) {
+    return testing::ThrowsMessage<Error>(testing::HasSubstr(message));
+  };
+  EXPECT_THAT([&] { plan.findVariant({{8}}); },
+              throws("takes 2x4 or 4x2, not 8; to add"));
+  EXPECT_THAT([&] { plan.findVariant({{2}, {4}}); }, throws("not 2,4"));
+  EXPECT_THAT([&] { plan.variant(2); }, throws("there is no variant 2"));
+  EXPECT_THAT([&] { plan.output(1); }, throws("there is no output 1"));
+}
+
 TEST(Plan, RefusesEveryTruncation) {
-  for (Bytes file = TestPlan().write(); !file.empty();) {
+  for (Bytes file = makeFullPlan().write(); !file.empty();) {
     file.pop_back();
     const char *message = file.empty()      ? "is empty"
                           : file.size() < 8 ? "too short"
@@ -81,7 +121,7 @@ TEST(Plan, RefusesEveryFlippedBit) {
 
 /// With a matching checksum, only the later checks stand before a crash.
 TEST(Plan, SurvivesResealedDamage) {
-  Bytes contents = TestPlan().write();
+  Bytes contents = makeFullPlan().write();
   contents.resize(contents.size() - 8);
   for (uint8_t &byte : contents) {
     byte = ~byte;
@@ -115,6 +155,9 @@ TEST(Plan, RefusesEachInconsistency) {
   };
   auto shape = [](const std::vector<int64_t> &value) {
     return [=](TestPlan &p) { p.inputs[0].shape = value; };
+  };
+  auto variant = [](void (*change)(TestPlan &)) {
+    return [=](TestPlan &p) { change(p.variants.emplace_back()); };
   };
   auto badType = static_cast<schema::DataType>(99);
   auto badSpace = static_cast<schema::Space>(99);
@@ -151,6 +194,14 @@ TEST(Plan, RefusesEachInconsistency) {
       {"outside the input", argument({Input, 0, 16})},
       {"outside the output", argument({Output, 0, 0, 33})},
       {"offset 8 is not a multiple of 16", argument({Arena, 0, 8})},
+      {"variant 1: dispatch 0: there is no kernel 1",
+       variant([](TestPlan &p) { p.dispatches[0].kernel = 1; })},
+      {"weights are not the file's",
+       variant([](TestPlan &p) { p.weights.resize(100); })},
+      {"outputs are not the model's",
+       variant([](TestPlan &p) { p.inputs.clear(); })},
+      {"variants of its own",
+       variant([](TestPlan &p) { p.variants.emplace_back(); })},
       {"beyond a 32-bit index", [](TestPlan &p) {
          p.arenaBytes = 1ULL << 40;
          p.dispatches[0].arguments[2].offset = 1ULL << 34;

@@ -1,79 +1,31 @@
 //===- SessionTest.cpp - Running plans on a device ------------------------===//
 
-#include "TestPlan.h"
-#include "convc/Runtime/Introspection.h"
+#include "DeviceTest.h"
+#include "Interception.h"
+#include "OpenCL/ReplayTrial.h"
+
+#include <CL/cl_ext.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <thread>
 
 using namespace convc;
 using namespace convc::test;
 using testing::ElementsAre;
 
-static thread_local size_t allocations = 0;
-
-void *operator new(size_t bytes) {
-  ++allocations;
-  if (void *memory = std::malloc(std::max<size_t>(bytes, 1)))
-    return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void *memory) noexcept { std::free(memory); }
-void operator delete(void *memory, size_t) noexcept { std::free(memory); }
-
-namespace {
-class Session : public testing::Test {
-protected:
-  using Values = std::array<float, 8>;
-
-  void SetUp() override {
-    if (runtime::listDevices().empty())
-      GTEST_SKIP() << "no OpenCL device";
-    ASSERT_EQ(open(nullptr), CONVC_OK) << convc_last_error();
-  }
-
-  convc_status open(const char *selector) {
-    convc_device *opened = nullptr;
-    convc_status status = convc_device_open(selector, &opened);
-    device.reset(opened);
-    return status;
-  }
-
-  /// Frees the plan at once, which the session must not mind.
-  convc_status create(const TestPlan &source) {
-    runtime::PlanPtr plan = load(source.write());
-    EXPECT_TRUE(plan) << convc_last_error();
-    convc_session *created = nullptr;
-    convc_status status =
-        convc_session_create(plan.get(), device.get(), &created);
-    session.reset(created);
-    return status;
-  }
-
-  Values run(Values x) {
-    Values y{};
-    EXPECT_EQ(convc_session_write_input(session.get(), 0, &x, 32), CONVC_OK);
-    EXPECT_EQ(convc_session_run(session.get()), CONVC_OK);
-    EXPECT_EQ(convc_session_read_output(session.get(), 0, &y, 32), CONVC_OK);
-    return y;
-  }
-
-  runtime::DevicePtr device;
-  runtime::SessionPtr session;
-};
-} // namespace
+using Session = DeviceTest;
 
 TEST_F(Session, RunsAgainWithoutAllocating) {
-  size_t before = allocations;
+  Interception driver;
+  size_t before = heap.allocations;
   ASSERT_EQ(create({}), CONVC_OK) << convc_last_error();
-  ASSERT_GT(allocations, before);
+  ASSERT_GT(heap.allocations, before);
   device.reset();
   EXPECT_THAT(run({}), ElementsAre(2, 5, 8, 11, 14, 17, 20, 23));
 
-  before = allocations;
+  before = heap.allocations;
   Values y = run({1, 1, 1, 1, -1, -1, -1, -1});
-  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(heap.allocations, before);
   EXPECT_THAT(y, ElementsAre(3, 9, 17, 27, -11, -19, -29, -41));
 
   std::array<double, 2> times = {-1, -1};
@@ -112,6 +64,16 @@ TEST_F(Session, RunsImagesWithEmptyArenaAndWeightBuffer) {
   ASSERT_EQ(create(plan), CONVC_OK) << convc_last_error();
   EXPECT_THAT(run({10, 20, 30, 40, 50, 60, 70, 80}),
               ElementsAre(11, 22, 33, 44, 55, 66, 77, 88));
+
+  // A second session makes only its scratch image.
+  runtime::SessionPtr first = std::move(session);
+  options.share = first.get();
+  options.replay = CONVC_REPLAY_ALWAYS;
+  Interception driver;
+  ASSERT_EQ(create(plan), CONVC_OK) << convc_last_error();
+  EXPECT_EQ(driver.count("clCreateImage"), 1U);
+  first.reset();
+  EXPECT_THAT(run({}), ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
 }
 
 TEST_F(Session, RefusesMisuse) {
@@ -139,6 +101,7 @@ TEST_F(Session, RefusesWhatTheDeviceLacks) {
   const Flaw flaws[] = {
       {"needs cl_absent_a, cl_absent_b, which",
        [](TestPlan &p) { p.features = {"cl_absent_a", "cl_absent_b"}; }},
+      {"--target generic", [](TestPlan &p) { p.features = {"cl_absent"}; }},
       {"bytes for its arena", [](TestPlan &p) { p.arenaBytes = 1ULL << 50; }},
       {"an image of 16777216x1 pixels",
        [](TestPlan &p) {
@@ -163,6 +126,146 @@ TEST_F(Session, RefusesKernelsThatDisagreeWithThePlan) {
   EXPECT_THAT(create(plan), failsWith(CONVC_DEVICE_ERROR, "kernel 'absent'"));
   plan.kernels[0].source = "kernel void broken() { undeclared_name; }";
   EXPECT_THAT(create(plan), failsWith(CONVC_DEVICE_ERROR, "undeclared_name"));
+}
+
+TEST_F(Session, KnowsNvidiasFeaturesByComputeCapability) {
+  Interception driver;
+  auto createOn = [&](cl_uint major, const char *feature) {
+    driver.answer("clGetDeviceInfo", CL_DEVICE_EXTENSIONS,
+                  major ? "cl_nv_device_attribute_query" : "");
+    driver.answer("clGetDeviceInfo", CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                  major);
+    driver.answer("clGetDeviceInfo", CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, 0U);
+    EXPECT_EQ(open(nullptr), CONVC_OK);
+    TestPlan plan;
+    plan.features = {feature};
+    return create(plan);
+  };
+  auto lacks = [](const std::string &feature) {
+    return testing::AllOf(failsWith(CONVC_UNSUPPORTED, "needs " + feature),
+                          failsWith(CONVC_UNSUPPORTED, "--target native"));
+  };
+  EXPECT_THAT(createOn(0, "nvidia_mma"), lacks("nvidia_mma"));
+  EXPECT_THAT(createOn(7, "nvidia_mma"), lacks("nvidia_mma"));
+  EXPECT_EQ(createOn(8, "nvidia_mma"), CONVC_OK);
+  EXPECT_THAT(createOn(8, "nvidia_large_local"), lacks("nvidia_large_local"));
+  driver.answer("clGetKernelWorkGroupInfo", CL_KERNEL_LOCAL_MEM_SIZE,
+                cl_ulong{1} << 40);
+  EXPECT_EQ(createOn(9, "nvidia_large_local"), CONVC_OK);
+}
+
+TEST_F(Session, RefusesKernelsBeyondTheirOwnLimits) {
+  if (runtime::getInfo(device.get()).nvidiaComputeCapability != 0)
+    GTEST_SKIP() << "this driver refuses them as it builds";
+  Interception driver;
+  driver.answer("clGetKernelWorkGroupInfo", CL_KERNEL_LOCAL_MEM_SIZE,
+                cl_ulong{1} << 40);
+  EXPECT_THAT(create({}), failsWith(CONVC_UNSUPPORTED,
+                                    "needs 1099511627776 bytes of local"));
+  driver.answer("clGetKernelWorkGroupInfo", CL_KERNEL_WORK_GROUP_SIZE,
+                size_t{2});
+  EXPECT_THAT(create({}), failsWith(CONVC_UNSUPPORTED,
+                                    "'scale' needs work-groups of 4 items"));
+  EXPECT_THAT(convc_last_error(), testing::HasSubstr("allows it 2; recompile"));
+}
+
+TEST_F(Session, ReadsOptionsOfOtherVersions) {
+  runtime::PlanPtr plan = load(TestPlan().write());
+  struct {
+    convc_session_options known;
+    uint64_t later;
+  } given = {options, 0};
+  auto createWith = [&](size_t size) {
+    given.known.struct_size = size;
+    convc_session *created = nullptr;
+    convc_status status = convc_session_create_with(plan.get(), device.get(),
+                                                    &given.known, &created);
+    convc_session_free(created);
+    return status;
+  };
+  EXPECT_EQ(createWith(sizeof(given)), CONVC_OK);
+  given.later = 1;
+  EXPECT_THAT(createWith(sizeof(given)),
+              failsWith(CONVC_UNSUPPORTED, "does not know"));
+  given.known.replay = 7;
+  EXPECT_THAT(createWith(sizeof(given.known)),
+              failsWith(CONVC_INVALID_ARGUMENT, "'replay' is 7"));
+  EXPECT_EQ(createWith(offsetof(convc_session_options, replay)), CONVC_OK);
+  EXPECT_THAT(createWith(0), failsWith(CONVC_INVALID_ARGUMENT, "struct_size"));
+}
+
+TEST_F(Session, SharesOnlyWithinAPlan) {
+  ASSERT_EQ(create({}), CONVC_OK) << convc_last_error();
+  runtime::SessionPtr first = std::move(session);
+  options.share = first.get();
+  Interception driver;
+  ASSERT_EQ(create({}), CONVC_OK) << convc_last_error();
+  for (const char *name :
+       {"clCreateContext", "clBuildProgram", "clEnqueueWriteBuffer"})
+    EXPECT_EQ(driver.count(name), 0U) << name;
+
+  TestPlan other;
+  ++other.weights.back();
+  EXPECT_THAT(create(other), failsWith(CONVC_INVALID_ARGUMENT, "another plan"));
+}
+
+TEST_F(Session, GivesTheSameOutputsOnEightThreads) {
+  constexpr size_t kThreads = 8, kRuns = 200;
+  auto runAll = [](convc_session *on, size_t thread) {
+    std::vector<Values> outputs(kRuns);
+    for (size_t i = 0; i < kRuns; ++i) {
+      outputs[i].fill(static_cast<float>(thread * kRuns + i));
+      EXPECT_EQ(infer(on, outputs[i]), CONVC_OK) << convc_last_error();
+    }
+    return outputs;
+  };
+  ASSERT_EQ(create({}), CONVC_OK) << convc_last_error();
+  options.share = session.get();
+  runtime::PlanPtr plan = load(TestPlan().write());
+
+  std::array<std::vector<Values>, kThreads> alone, together;
+  {
+    std::array<std::jthread, kThreads> threads;
+    for (size_t i = 0; i < kThreads; ++i)
+      threads[i] = std::jthread([&, i] {
+        convc_session *own = nullptr;
+        ASSERT_EQ(
+            convc_session_create_with(plan.get(), device.get(), &options, &own),
+            CONVC_OK);
+        together[i] = runAll(runtime::SessionPtr(own).get(), i);
+      });
+    // The shared session may run meanwhile.
+    alone[0] = runAll(session.get(), 0);
+  }
+  for (size_t i = 1; i < kThreads; ++i)
+    alone[i] = runAll(session.get(), i);
+  EXPECT_EQ(alone[0][0], kOutputOfZeros);
+  EXPECT_EQ(together, alone);
+}
+
+TEST_F(Session, ReplaysACommandBufferWhenTold) {
+  if (!std::ranges::count(runtime::getInfo(device.get()).extensions,
+                          "cl_khr_command_buffer"))
+    GTEST_SKIP() << "no command buffers";
+  for (convc_replay replay : {CONVC_REPLAY_NEVER, CONVC_REPLAY_ALWAYS}) {
+    options.replay = replay;
+    ASSERT_EQ(create({}), CONVC_OK) << convc_last_error();
+    EXPECT_EQ(run({}), kOutputOfZeros);
+    EXPECT_EQ(runtime::getInfo(session.get()).replayed,
+              replay == CONVC_REPLAY_ALWAYS);
+    EXPECT_EQ(run({1})[0], 3);
+  }
+}
+
+TEST(ReplayTrial, KeepsTheClearlyFasterWay) {
+  for (auto [replayMs, wins] :
+       {std::pair(0.5, true), {0.99, false}, {2.0, false}}) {
+    runtime::opencl::ReplayTrial trial;
+    // Each way's first run is slow: one builds, and the other records.
+    for (int run = 0; !trial.isOver(); ++run)
+      trial.record(run < 2 ? 100 : trial.shouldReplay() ? replayMs : 1);
+    EXPECT_EQ(trial.shouldReplay(), wins) << replayMs;
+  }
 }
 
 TEST_F(Session, SelectsDevices) {

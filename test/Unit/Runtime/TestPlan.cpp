@@ -40,8 +40,8 @@ Bytes test::seal(Bytes contents) {
   return contents;
 }
 
-Bytes TestPlan::write() const {
-  flatbuffers::FlatBufferBuilder builder;
+flatbuffers::Offset<schema::Plan>
+TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
   auto each = [](const auto &items, auto writeItem) {
     std::vector<decltype(writeItem(items[0]))> offsets;
     offsets.reserve(items.size());
@@ -77,13 +77,23 @@ Bytes TestPlan::write() const {
   });
   const char *preamble =
       "#define WORKGROUP(n) __attribute__((reqd_work_group_size(n, 1, 1)))";
-  FinishPlanBuffer(
-      builder,
-      CreatePlanDirect(builder, formatVersion, "test", &featureList, &inputList,
-                       &outputList, preamble, &kernelList, &imageList,
-                       &dispatchList, arenaBytes, weightsOffset,
-                       weights.size() * sizeof(float), weightBufferBytes));
+  auto binaryList = each(binaries.programs, [&](const std::string &program) {
+    Bytes data(program.begin(), program.end());
+    return schema::CreateBinaryDirect(builder, binaries.key, "device", &data);
+  });
+  auto variantList = each(variants, [&](const TestPlan &variant) {
+    return variant.addTables(builder);
+  });
+  return CreatePlanDirect(
+      builder, formatVersion, "test", &featureList, &inputList, &outputList,
+      preamble, &kernelList, &imageList, &dispatchList, arenaBytes,
+      weightsOffset, weights.size() * sizeof(float), weightBufferBytes,
+      /*peak_flops=*/0, /*peak_bytes_per_second=*/0, &binaryList, &variantList);
+}
 
+Bytes TestPlan::write() const {
+  flatbuffers::FlatBufferBuilder builder;
+  FinishPlanBuffer(builder, addTables(builder));
   Bytes file;
   append<uint8_t>(file, {builder.GetBufferPointer(), builder.GetSize()});
   file.resize(weightsOffset);

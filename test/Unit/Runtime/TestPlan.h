@@ -4,6 +4,7 @@
 #define CONVC_TEST_UNIT_RUNTIME_TESTPLAN_H
 
 #include "convc/Runtime/Handles.h"
+#include "convc/Runtime/Introspection.h"
 #include "convc/Runtime/PlanFormat.h"
 
 #include <gmock/gmock.h>
@@ -51,6 +52,8 @@ struct TestPlan {
   TestPlan();
 
   Bytes write() const;
+  flatbuffers::Offset<schema::Plan>
+  addTables(flatbuffers::FlatBufferBuilder &builder) const;
 
   uint32_t formatVersion = runtime::kFormatVersion;
   std::vector<std::string> features;
@@ -62,6 +65,8 @@ struct TestPlan {
   uint64_t weightsOffset = runtime::kWeightsAlignment;
   std::vector<float> weights = {-9, -9, -9, -9, 1, 2, 3, 4, 5, 6, 7, 8};
   uint64_t weightBufferBytes = 48;
+  runtime::Binaries binaries;
+  std::vector<TestPlan> variants;
 };
 
 /// One change to the plan above, and how the runtime must refuse it.
