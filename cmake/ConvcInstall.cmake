@@ -14,6 +14,15 @@ convc_publish(ConvcShared runtime)
 foreach(program IN LISTS CONVC_PROGRAMS)
   add_executable(convc::${program} ALIAS ${program})
 endforeach()
+
+# A C program that links the static library needs the C++ runtime too.
+set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_DUPLICATES cxx_runtime)
+foreach(library IN LISTS cxx_runtime)
+  target_link_libraries(ConvcStatic INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
+endforeach()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
@@ -30,15 +39,6 @@ install(FILES
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/convc/Runtime)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
-
-# A C program that links the static library needs the C++ runtime too.
-set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
-list(REMOVE_ITEM cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
-list(REMOVE_DUPLICATES cxx_runtime)
-foreach(library IN LISTS cxx_runtime)
-  target_link_libraries(ConvcStatic INTERFACE
-    $<INSTALL_INTERFACE:$<$<LINK_LANGUAGE:C>:${library}>>)
-endforeach()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/convc)
 write_basic_package_version_file(convcConfigVersion.cmake

@@ -102,8 +102,11 @@ class Model:
 
     def _nearest(self, shapes: Shapes) -> Shapes:
         """Returns the variant whose inputs are nearest in size to `shapes`."""
-        size = sum(map(math.prod, shapes))
-        return min(self._variants, key=lambda v: abs(sum(map(math.prod, v)) - size))
+        sizes = list(map(math.prod, shapes))
+        return min(
+            self._variants,
+            key=lambda variant: math.dist(sizes, map(math.prod, variant)),
+        )
 
 
 def load(plan: str | os.PathLike[str] | bytes, *, device: str | None = None) -> Model:

@@ -15,6 +15,7 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
+import onnx
 from numpy.testing import assert_array_equal
 
 import convc
@@ -167,6 +168,23 @@ class Run(unittest.TestCase):
             with self.assertRaisesRegex(ValueError, f"input 'b': .*{message}"):
                 pair.run(A, a)
         self.check(pair.run(A, B))
+
+    def test_several_shapes(self):
+        text = """<ir_version: 8, opset_import: ["" : 13]>
+            g (float[n, 3, 2, 4] a, float[n, 3, 2, 4] b) => (float[n, 3, 2, 4] y) {
+              y = Sub(a, b)
+            }"""
+        onnx.save(onnx.parser.parse_model(text), "batch.onnx")
+        variants = [dict.fromkeys("ab", (batch, 3, 2, 4)) for batch in (2, 5)]
+        model = convc.load(convc.compile("batch.onnx", variant=variants))
+        self.assertEqual(model.inputs[0].shape, SHAPE)
+        for batch in (5, 1, 2):
+            a = np.concatenate([A + i for i in range(batch)])
+            assert_array_equal(model.run(a, a * a), [a - a * a], strict=True)
+        with self.assertRaisesRegex(ValueError, "expected float32 2x3x2x4.*NHWC"):
+            model.run(a.transpose(0, 2, 3, 1), a)
+        with self.assertRaisesRegex(ValueError, "input '[ab]': expected .* found"):
+            model.run(a, A)
 
     def test_threads_share_a_model(self):
         with ThreadPoolExecutor(8) as pool:
