@@ -4,9 +4,9 @@
 #include "Operands.h"
 
 #include "convc/Codegen/Passes.h"
-
 #include "convc/Dialect/Graph/IR/Layout.h"
 #include "convc/Dialect/Graph/IR/Stages.h"
+#include "convc/Support/Provenance.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -187,13 +187,15 @@ void Generator::addDispatches(const KernelBuilder &b, func::FuncOp kernel,
   int64_t flops = 0;
   for (Operation *op : stages)
     flops += countFlops(op) / launches;
-
+  Location location = getLayerLocation(stages.back(), [](Operation *producer) {
+    return !isKernel(producer) && !isa<ConstantOp>(producer);
+  });
   for (int64_t i = 0; i < launches; ++i) {
     SmallVector<int32_t, 1> parameters;
     if (!values.empty())
       parameters.push_back(static_cast<int32_t>(values[i]));
-    plan::DispatchOp::create(plan, kernel.getLoc(), kernel.getSymName(),
-                             b.getGroups(), b.getMemories(), parameters,
+    plan::DispatchOp::create(plan, location, kernel.getSymName(), b.getGroups(),
+                             b.getMemories(), parameters,
                              getAlgorithmName(getCostliest(stages)),
                              stringifyLayout(memory.getLayout()),
                              stringifyStorage(memory.getStorage()), flops);
@@ -224,8 +226,7 @@ LogicalResult Generator::run() {
     if (failed(stages))
       return failure();
     kernel.setName(getKernelName(getCostliest(*stages), count++));
-    kernel->setLoc(kernels.getFusedLoc(llvm::map_to_vector(
-        *stages, [](Operation *stage) { return stage->getLoc(); })));
+
     kernel->setAttr(kernel::kSummaryAttr, summarize(*stages));
     addDispatches(b, kernel, *stages);
   }

@@ -99,6 +99,12 @@ class PackedCore final : public MultiplyCore {
 public:
   PackedCore(KernelBuilder &b, graph::Conv2DOp op) : MultiplyCore(b, op) {}
 
+  /// Only a negative zero can be left out of a sum.
+  Vals begin(ArrayRef<Lanes> tile) const override {
+    return llvm::map_to_vector(MultiplyCore::begin(tile),
+                               [](Val zero) { return zero.of(-0.0); });
+  }
+
   Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                   ArrayRef<Tap> taps, Vals sums) const override {
     for (; !taps.empty();

@@ -3,25 +3,22 @@
 #include "convc/Support/Text.h"
 
 #include "convc/Support/Diagnostics.h"
+#include "convc/Support/Limits.h"
 
 using namespace convc;
 namespace json = llvm::json;
 
-/// LLVM's parser recurses, so deep nesting would overflow the stack.
-static bool nestsDeeply(StringRef text) {
-  int depth = 0;
-  return llvm::any_of(text, [&](char c) {
-    depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
-    return depth > 64;
-  });
-}
-
 Expected<json::Object> convc::parseJSONObject(StringRef text) {
-  if (nestsDeeply(text))
-    return makeError("the JSON nests too deeply");
-  Expected<json::Value> value = json::parse(dropByteOrderMark(text));
+  text = dropByteOrderMark(text);
+  if (text.trim().empty())
+    return makeError("the file is empty; expected a JSON object");
+  if (llvm::Error error = checkNesting(text))
+    return error;
+  Expected<json::Value> value = json::parse(text);
   if (!value)
-    return makeError("not valid JSON: {0}", toString(value.takeError()));
+    return makeError("not valid JSON: {0}; JSON is UTF-8, and has no comments, "
+                     "trailing commas or NaN",
+                     toString(value.takeError()));
   if (json::Object *object = value->getAsObject())
     return std::move(*object);
   return makeError("expected a JSON object");

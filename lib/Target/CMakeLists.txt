@@ -15,4 +15,5 @@ convc_library(ConvcSource Source/Names.cpp Source/OpenCL.cpp Source/Printer.cpp
   LINK ConvcKernel ConvcTarget MLIRFuncDialect MLIRMathDialect MLIRSCFDialect)
 
 convc_library(ConvcPlanWriter FlatBuffer/PlanWriter.cpp
+  FlatBuffer/WeightSection.cpp
   LINK ConvcGraph ConvcPlan ConvcPlanSchema ConvcSource)

@@ -4,6 +4,7 @@
 
 #include "convc/Dialect/Graph/IR/Graph.h"
 #include "convc/Support/Diagnostics.h"
+#include "convc/Support/Limits.h"
 #include "convc/Support/Text.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -118,6 +119,8 @@ static Expected<Entry> parseEntry(const json::Object &object,
   SmallVector<Attribute> parts;
   for (const json::Value &part : stages ? *stages : alone) {
     StringRef text = part.getAsString().value_or("");
+    if (llvm::Error error = checkNesting(text))
+      return error;
     bool isKnown = text.starts_with("#graph.schedule<") ||
                    (stages && text.starts_with("#graph.tiling<"));
     parts.push_back(isKnown ? mlir::parseAttribute(text, &context) : nullptr);
@@ -169,7 +172,8 @@ static Expected<Database> parseDatabase(StringRef text) {
                      "{1}; upgrade convc",
                      version, kFormatVersion);
   if (version < 1 || !object->getArray("devices"))
-    return makeError("expected \"format_version\" and \"devices\"");
+    return makeError("expected \"format_version\" and \"devices\": a positive "
+                     "integer, without quotes, and an array");
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<GraphDialect>();

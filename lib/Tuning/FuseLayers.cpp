@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "convc/Support/Provenance.h"
 #include "convc/Tuning/Database.h"
 #include "convc/Tuning/Network.h"
 
@@ -174,6 +175,7 @@ struct FuseLayersPass : tuning::impl::FuseLayersPassBase<FuseLayersPass> {
     reason += llvm::formatv(": one kernel saves {0:F1} us", gain.saving * 1e6);
     if (explain)
       emitRemark(last->getLoc(), reason);
+    addReason(last, reason);
   }
 };
 } // namespace
