@@ -18,6 +18,9 @@ SUITE_NETWORKS = {
     "efficientnet_b0": "EfficientNet-B0",
 }
 
+# After a network's name, asks for 8-bit weights and activations.
+QUANTIZED_SUFFIX = "_int8"
+
 # Two inputs must give references this many tolerances apart.
 _MIN_SENSITIVITY = 5
 

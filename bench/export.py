@@ -7,16 +7,30 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
+from onnxruntime import quantization
 
 import accuracy
 import liveness
 import models
-from cases import Case
+from cases import QUANTIZED_SUFFIX, Case
+
+
+def quantize(model: Path, image: accuracy.Array) -> None:
+    """Rewrites a model with 8-bit weights and activations, calibrated on `image`."""
+    feeds = iter([{"input": image}])
+
+    class Reader(quantization.CalibrationDataReader):
+        def get_next(self) -> dict[str, accuracy.Array] | None:
+            return next(feeds, None)
+
+    quantization.quantize_static(
+        model, model, Reader(), per_channel=True, activation_type=quantization.QuantType.QUInt8
+    )
 
 
 def export(case: Case) -> None:
     """Exports the network, and runs ONNX Runtime on two inputs."""
-    model = models.build(case.network)
+    model = models.build(case.network.removesuffix(QUANTIZED_SUFFIX))
     image, other = (models.images(case.network, case.batch, seed) for seed in (1, 2))
     with torch.no_grad():
         torch.onnx.export(
@@ -30,6 +44,10 @@ def export(case: Case) -> None:
     torch.save(model.state_dict(), case.weights)
 
     options = onnxruntime.SessionOptions()
+    if case.network.endswith(QUANTIZED_SUFFIX):
+        quantize(case.model, image.numpy())
+        # Its fused 8-bit kernels saturate on some processors.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(
         str(case.model), options, providers=["CPUExecutionProvider"]

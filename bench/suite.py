@@ -16,7 +16,7 @@ import accuracy
 import options
 import process
 import report
-from cases import SUITE_NETWORKS, Case, describe_network
+from cases import QUANTIZED_SUFFIX, SUITE_NETWORKS, Case, describe_network
 from contenders import TITLES, Contender, Convc
 from mnn_peer import Mnn
 from networks import OTHER_NETWORKS
@@ -26,6 +26,7 @@ from torch_peer import Torch
 
 SUITE_ROWS = [f"{network}:{batch}" for network in SUITE_NETWORKS for batch in (1, 32)]
 OTHER_ROWS = [f"{network}:{batch}" for network in OTHER_NETWORKS for batch in (1, 32)]
+QUANTIZED_ROW = f"resnet50{QUANTIZED_SUFFIX}:32"
 PEERS = ["mnn", "cudnn", "torch.compile"]
 
 Target = tuple[str, list[Case], str, Callable[[list[float]], float], float, float]
@@ -43,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add(
         "--rows",
-        type=options.subset_of(SUITE_ROWS + OTHER_ROWS),
+        type=options.subset_of([*SUITE_ROWS, *OTHER_ROWS, QUANTIZED_ROW]),
         default=SUITE_ROWS,
         help="NETWORK:BATCH,...",
     )
@@ -107,6 +108,8 @@ def race(
 ) -> None:
     """Prepares every pair of contender and case, and then times one at a time."""
     pairs = [(name, case) for name in contenders for case in cases]
+    # The peers take only the float networks.
+    pairs = [(n, c) for n, c in pairs if n not in PEERS or not c.network.endswith(QUANTIZED_SUFFIX)]
 
     def prepare(pair: tuple[str, Case]) -> None:
         name, case = pair
@@ -165,15 +168,35 @@ def format_mean(ratios: list[float | None]) -> str:
     return f"{statistics.geometric_mean(known):.2f}{note}"
 
 
-def hold_targets(results: Results, cases: list[Case], ours: str) -> bool:
+def hold_half_targets(results: Results, cases: list[Case], ours: str) -> bool:
+    """Prints the state of the f16 targets that are no ratio to a peer."""
+    records = {case.name: results.records.get((case.name, ours), {}) for case in cases}
+    launches = records.get("mobilenet_v2", {}).get("dispatches")
+    half, quantized = (records.get(f"resnet50{suffix}_b32", {}).get("median_ms") for suffix in ("", QUANTIZED_SUFFIX))
+    ratio = half / quantized if half and quantized else None
+    states = [
+        ("MobileNetV2 in at most 30 dispatches", launches and launches <= 30, f"{launches}"),
+        ("ResNet-50 no slower in int8", ratio and ratio >= 1, f"{ratio or 0:.2f}x"),
+    ]
+    for claim, met, figure in states:
+        print(report.verdict(claim, None) if met is None else report.verdict(claim, bool(met), figure))
+    return all(met is not False for _, met, _ in states)
+
+
+def hold_targets(results: Results, cases: list[Case], ours: str, precision: str) -> bool:
     """Prints the state of each speed target, and tells whether none was missed."""
     suite = [case for case in cases if case.network in SUITE_NETWORKS]
-    unfitted = [case for case in cases if case not in suite]
+    unfitted = [case for case in cases if case.network in OTHER_NETWORKS]
     resnet = [case for case in suite if case.network == "resnet50"]
     mean = statistics.geometric_mean
     # A claim, its rows, the other contender, and bounds on a figure of the ratios.
     targets: list[Target] = [("ResNet-50 beats MNN", resnet, "mnn", min, 1, math.inf)]
-    if ours == "tuned":
+    if precision == "f16":
+        targets = [
+            ("Every row ahead of cuDNN", suite, "cudnn", min, 1, math.inf),
+            ("Level with torch.compile, in geometric mean", suite, "torch.compile", mean, 1, math.inf),
+        ]
+    elif ours == "tuned":
         targets += [
             ("3x MNN, in geometric mean", suite, "mnn", mean, 3, math.inf),
             ("1.5x MNN on every row", suite, "mnn", min, 1.5, math.inf),
@@ -181,7 +204,7 @@ def hold_targets(results: Results, cases: list[Case], ours: str) -> bool:
             ("Untuned within 25% of tuned", suite, "convc", mean, 0, 1.25),
             ("The same on other networks", unfitted, "convc", mean, 0, 1.25),
         ]
-    passed = True
+    passed = precision != "f16" or hold_half_targets(results, cases, ours)
     for claim, rows, other, summarize, low, high in targets:
         ratios = [r for case in rows if (r := speed_up(results, case, ours, other))]
         if not ratios:
@@ -229,7 +252,7 @@ def main() -> int:
     print(format_table(results, cases, [*convc, *peers]))
     print(" ".join(["- convc flags: --precision", args.precision, *args.flags]))
     print(results.footnotes())
-    passed = hold_targets(results, cases, next(iter(convc)))
+    passed = hold_targets(results, cases, next(iter(convc)), args.precision)
     passed &= all(median_ms(results, case, name) for case in cases for name in convc)
     return 0 if passed else 1
 

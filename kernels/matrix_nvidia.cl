@@ -7,7 +7,7 @@
 
 int4 load_matrices(local const void *row) {
   int4 words;
-  asm volatile(
+  __asm__ volatile(
       "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
       : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
       : "r"(shared_address(row))
@@ -17,11 +17,11 @@ int4 load_matrices(local const void *row) {
 
 #define DEFINE_MULTIPLY(name, Sum, held, form)                                 \
   Sum multiply_##name(Sum sum, int4 a, int2 b) {                               \
-    asm volatile("mma.sync.aligned." form " {%0, %1, %2, %3}, "                \
-                 "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"               \
-                 : held(sum.x), held(sum.y), held(sum.z), held(sum.w)          \
-                 : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x),           \
-                   "r"(b.y));                                                  \
+    __asm__ volatile("mma.sync.aligned." form " {%0, %1, %2, %3}, "            \
+                     "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"           \
+                     : held(sum.x), held(sum.y), held(sum.z), held(sum.w)      \
+                     : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x),       \
+                       "r"(b.y));                                              \
     return sum;                                                                \
   }
 
@@ -33,18 +33,19 @@ void copy_async(local void *to, global const void *from, bool inside,
                 int fill) {
   // A copy of no bytes reads nothing, and writes zeros.
   if (inside || fill == 0)
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                 :
-                 : "r"(shared_address(to)), "l"(from), "r"(inside ? 16 : 0));
+    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                     :
+                     : "r"(shared_address(to)), "l"(from),
+                       "r"(inside ? 16 : 0));
   else
     *(local int4 *)to = fill;
 }
 
-#define commit_copies() asm volatile("cp.async.commit_group;")
+#define commit_copies() __asm__ volatile("cp.async.commit_group;")
 #define await_copies(pending)                                                  \
-  asm volatile("cp.async.wait_group " #pending ";" ::: "memory")
+  __asm__ volatile("cp.async.wait_group " #pending ";" ::: "memory")
 
 int fma_halves(int a, int b, int sum) {
-  asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  __asm__("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }

@@ -20,6 +20,7 @@ convc_library(ConvcGraphTransforms
   Graph/Transforms/PackWeights.cpp
   Graph/Transforms/PlaceViews.cpp
   Graph/Transforms/Quantize.cpp
+  Graph/Transforms/RelaxEpilogues.cpp
   Graph/Transforms/Simplify.cpp
   Graph/Transforms/SimplifyViews.cpp
   Graph/Transforms/Utils.cpp

@@ -60,7 +60,8 @@ convc::runPipeline(ModuleOp module, const PipelineOptions &options,
       tuning::createFuseLayersPass({algorithm, layout, storage, half, explain}),
       tuning::createSelectSchedulesPass(getSelectOptions(options)),
       graph::createAssignLayoutsPass({layout, storage, half}));
-  phase("decompose", graph::createDecomposePass(),
+  phase("decompose", graph::createRelaxEpiloguesPass({half}),
+        graph::createDecomposePass(),
         graph::createPackWeightsPass({storage, half}));
   phase("generate", codegen::createGeneratePass(),
         plan::createShareKernelsPass());

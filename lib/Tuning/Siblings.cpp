@@ -7,13 +7,20 @@ using namespace convc;
 using namespace convc::graph;
 using namespace mlir;
 
+/// Returns the constant that `tensor` is, or is a reshape of.
+static ConstantOp findConstant(Value tensor) {
+  while (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+    tensor = reshape.getInput();
+  return tensor.getDefiningOp<ConstantOp>();
+}
+
 /// Returns whether the result of `conv` can be a slice, at an aligned channel,
 /// of a convolution with more constants.
 static bool canBeSlice(Conv2DOp conv) {
   ConvShape shape = conv.getConvShape();
   auto isPerChannel = [&](Value extra) {
     ArrayRef<int64_t> extents = getShape(extra);
-    return extra.getDefiningOp<ConstantOp>() && extents.size() >= 3 &&
+    return findConstant(extra) && extents.size() >= 3 &&
            extents.drop_back(2).back() == shape.channels &&
            countElements(extents) == shape.channels;
   };
@@ -59,11 +66,10 @@ Operation *tuning::mergeSiblings(ArrayRef<Operation *> siblings) {
     HostTensor joined(extents, getElementType(first->getOperand(i)));
     char *next = joined.getBytes().data();
     for (Operation *sibling : siblings)
-      next = llvm::copy(
-          HostTensor(
-              sibling->getOperand(i).getDefiningOp<ConstantOp>().getValue())
-              .getBytes(),
-          next);
+      next =
+          llvm::copy(HostTensor(findConstant(sibling->getOperand(i)).getValue())
+                         .getBytes(),
+                     next);
     operands.push_back(b.constant(joined));
   }
   Operation *merged = builder.clone(*first);

@@ -336,6 +336,9 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
       })
       .Case(
           [&](BarrierOp) { return Expression{"barrier(CLK_LOCAL_MEM_FENCE)"}; })
+      .Case([&](arith::BitcastOp cast) {
+        return call("as_" + getType(cast.getType()), operands);
+      })
       .Case([&](ShuffleOp) { return call("subgroup_shuffle", operands); })
       .Case([&](DotOp) {
         requireDot();

@@ -167,6 +167,8 @@ Value ProbeGraph::addEpilogue(GraphBuilder &b, const Layer &layer, Value sums,
   // Unlike ReLU, a clip costs an activation without hiding half of the sums.
   if (layer.hasCostlyEpilogue && !layer.isInteger)
     return b.unary(Function::Silu, value);
+  if (layer.isInteger)
+    value = b.unary(Function::Round, value);
   value = b.unary(Function::Clip, value, {-127, 127});
   return layer.isInteger ? b.cast(value, builder.getI8Type()) : value;
 }

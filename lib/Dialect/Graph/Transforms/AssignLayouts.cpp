@@ -81,19 +81,6 @@ static void holdAsIs(Value tensor) {
                                     Storage::Buffer, getElementType(tensor)));
 }
 
-/// Lets an epilogue divide and exponentiate no more exactly than a half needs.
-static void approximate(Operation *op) {
-  // Quantising in between would magnify the difference to a whole step.
-  if (op->walk([](math::RoundEvenOp) {
-          return WalkResult::interrupt();
-        }).wasInterrupted())
-    return;
-  op->walk([](arith::DivFOp divide) {
-    divide.setFastmath(arith::FastMathFlags::afn);
-  });
-  op->walk([](math::ExpOp exp) { exp.setFastmath(arith::FastMathFlags::afn); });
-}
-
 namespace {
 struct AssignLayoutsPass
     : graph::impl::AssignLayoutsPassBase<AssignLayoutsPass> {
@@ -118,8 +105,6 @@ struct AssignLayoutsPass
     DenseSet<Value> featureMaps = findFeatureMaps(body);
     for (Operation &op : body.without_terminator()) {
       Value tensor = op.getResult(0);
-      if (half && getElementType(tensor).isF32())
-        approximate(&op);
 
       if (!(isKernel(&op) || op.hasAttr("in_place")) || getHome(tensor))
         continue;

@@ -62,6 +62,16 @@ def AssignLayoutsPass : Graph_Pass<"graph-assign-layouts"> {
     Option<"half", "half", "bool", "false", "Hold floats as halves">];
 }
 
+def RelaxEpiloguesPass : Pass<"graph-relax-epilogues", "::mlir::func::FuncOp"> {
+  let summary = "Computes epilogues no more exactly than halves need";
+  let description = [{
+    A division by a constant becomes a multiplication. Other divisions, and
+    exponentials, may use the device's approximations unless they are quantised.
+  }];
+  let options = [Option<"half", "half", "bool", "false",
+                        "Floats are held as halves; without this it does nothing">];
+}
+
 def DecomposePass : Graph_Pass<"graph-decompose"> {
   let summary = "Expands Winograd and split sums into their kernels";
   let description = [{

@@ -1,0 +1,110 @@
+//===- RelaxEpilogues.cpp - Trades exactness for speed --------------------===//
+
+#include "convc/Dialect/Graph/Transforms/Passes.h"
+#include "convc/Dialect/Graph/Transforms/Utils.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace convc::graph {
+#define GEN_PASS_DEF_RELAXEPILOGUESPASS
+#include "convc/Dialect/Graph/Transforms/Passes.h.inc"
+} // namespace convc::graph
+
+using namespace convc;
+using namespace convc::graph;
+using namespace mlir;
+
+static Value makeFloat(PatternRewriter &rewriter, Location location,
+                       float value) {
+  return arith::ConstantOp::create(rewriter, location,
+                                   rewriter.getF32FloatAttr(value));
+}
+
+/// If `value` is an `Op` with a constant on its right, returns that constant
+/// and moves `value` on to the left.
+template <typename Op>
+static std::optional<float> peel(Value &value) {
+  auto op = value.getDefiningOp<Op>();
+  APFloat constant(0.0F);
+  if (!op || !matchPattern(op.getRhs(), m_ConstantFloat(&constant)))
+    return std::nullopt;
+  value = op.getLhs();
+  return constant.convertToFloat();
+}
+
+static LogicalResult multiplyByReciprocal(arith::DivFOp op,
+                                          PatternRewriter &rewriter) {
+  Value dividend = op;
+  float divisor = peel<arith::DivFOp>(dividend).value_or(0);
+  if (!std::isnormal(divisor) || !std::isnormal(1 / divisor))
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::MulFOp>(
+      op, dividend, makeFloat(rewriter, op.getLoc(), 1 / divisor));
+  return success();
+}
+
+/// Quantises without the conversion unit, which is eight times slower than the
+/// adder: added to 1.5 * 2^23, a small number is rounded into the low bits.
+static LogicalResult roundByAdding(arith::FPToSIOp op,
+                                   PatternRewriter &rewriter) {
+  constexpr float kShift = 0x1.8p23F, kLargest = 0x1p20F;
+  Value value = op.getIn();
+  float high = peel<arith::MinNumFOp>(value).value_or(NAN),
+        low = peel<arith::MaxNumFOp>(value).value_or(NAN);
+  float zero = peel<arith::AddFOp>(value).value_or(0);
+  auto round = value.getDefiningOp<math::RoundEvenOp>();
+  if (!round || !op.getType().isInteger(32) ||
+      !llvm::all_of(std::array{low, high, zero}, [](float number) {
+        return std::abs(number) <= kLargest && number == std::floor(number);
+      }))
+    return failure();
+
+  Location location = op.getLoc();
+  value = arith::MaxNumFOp::create(rewriter, location, round.getOperand(),
+                                   makeFloat(rewriter, location, low - zero));
+  value = arith::MinNumFOp::create(rewriter, location, value,
+                                   makeFloat(rewriter, location, high - zero));
+  value = arith::AddFOp::create(rewriter, location, value,
+                                makeFloat(rewriter, location, kShift));
+  value = arith::BitcastOp::create(rewriter, location, op.getType(), value);
+  int32_t offset = static_cast<int32_t>(zero) - llvm::bit_cast<int32_t>(kShift);
+  rewriter.replaceOpWithNewOp<arith::AddIOp>(
+      op, value, arith::ConstantIntOp::create(rewriter, location, offset, 32));
+  return success();
+}
+
+namespace {
+struct RelaxEpiloguesPass
+    : graph::impl::RelaxEpiloguesPassBase<RelaxEpiloguesPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FailureOr<Target> target = Target::of(getOperation());
+    if (failed(target))
+      return signalPassFailure();
+    if (!half)
+      return;
+    RewritePatternSet patterns(&getContext());
+    patterns.add(multiplyByReciprocal);
+    // Only beside a matrix unit is requantising a large part of a layer.
+    if (!target->matrixUnit.empty())
+      patterns.add(roundByAdding);
+    FrozenRewritePatternSet frozen(std::move(patterns));
+
+    for (ComputeOp op : getOperation().getOps<ComputeOp>()) {
+      Region &epilogue = op.getEpilogue();
+      // Rounding to a code would magnify a function's error to a whole step.
+      if (getElementType(op->getResult(0)).isF32() &&
+          epilogue.getOps<math::RoundEvenOp>().empty()) {
+        for (auto divide : epilogue.getOps<arith::DivFOp>())
+          divide.setFastmath(arith::FastMathFlags::afn);
+        for (auto exp : epilogue.getOps<math::ExpOp>())
+          exp.setFastmath(arith::FastMathFlags::afn);
+      }
+      if (failed(applyPatternsGreedily(epilogue, frozen)))
+        return signalPassFailure();
+    }
+  }
+};
+} // namespace
