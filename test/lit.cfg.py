@@ -52,6 +52,11 @@ if shutil.which("chromium"):
 if shutil.which("oclgrind"):
     config.available_features.add("oclgrind")
 
+libclc = Path("/usr/lib/clc/nvptx64--nvidiacl.bc")
+config.substitutions.append(("%libclc", str(libclc)))
+if shutil.which("ptxas") and libclc.exists():
+    config.available_features.add("ptxas")
+
 if shutil.which("ssh") and Path("/usr/sbin/sshd").exists():
     config.available_features.add("sshd")
 

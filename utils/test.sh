@@ -3,7 +3,7 @@
 # `utils/test.sh --filter Import`. The last line counts the results.
 
 source "$(dirname "$0")/setup.sh"
-install_packages oclgrind openssh-client openssh-server
+install_packages libclc-22 oclgrind openssh-client openssh-server
 install_packages dpkg-dev file g++-aarch64-linux-gnu googletest libstb-dev pkgconf \
   python3-dev qemu-user
 install_packages chromium fonts-dejavu-core libclang-rt-22-dev

@@ -2,7 +2,7 @@
 
 !floats = !kernel.buffer<64 x f32>
 
-// CHECK: float##width load_half##width
+// CHECK: DEFINE_HALF_ACCESS(half, global, 4,
 // CHECK: // say "hi" _/_0A
 // CHECK: reqd_work_group_size(8, 1, 1)
 // CHECK: global const half *restrict input, uint input_offset,

@@ -44,19 +44,29 @@ build(FIXTURE, "--conv-algo", "implicit-gemm")
 assert get_algorithms("a.plan")[:3] == ["implicit-gemm"] * 3
 assert "no entry of" in build(FIXTURE, "--target", "mali")
 
-# Measured times decide fusion.
-build(FIXTURE, model=INPUTS / "pair.mlir")
+# Measured times decide fusion. The pair is slow as stages, whatever its estimate.
+*_, pointwise, _, depthwise = read_layers(FIXTURE)
+stages = [
+    "#graph.schedule<depthwise, tile = [4, 1, 1], workgroup = [2, 1, 1]>",
+    "#graph.schedule<pointwise, tile = [4, 1, 1], workgroup = [2, 1, 1], resident = true>",
+    "#graph.tiling<box = [1, 8, 5, 5], items = 64>",
+]
+entry = json.dumps({"stages": stages, "microseconds": 50})
+SLOW = ('"layers": {', f'"layers": {{"{depthwise}, then {pointwise}": {entry},')
+build(edit("together.json", SLOW), model=INPUTS / "pair.mlir")
 assert get_algorithms("a.plan")[1:] == ["direct"]
-build(edit("apart.json", ("6.75", "7.25")), model=INPUTS / "pair.mlir")
+build(edit("apart.json", SLOW, ("6.75", "7.25")), model=INPUTS / "pair.mlir")
 assert get_algorithms("a.plan")[1:] == ["depthwise", "pointwise"]
 
 # An entry that cannot apply is left to the cost model.
 for change, why in [
     ((", winograd = 2", ""), "pointwise needs an unpadded 1x1"),
     (("[4, 8, 1]", "[4, 512, 1]"), "its work-group is too large"),
-    (("winograd = 2", "winograd = 2, half = true"), "it multiplies in half precision"),
+    (("winograd = 2", "winograd = 2, half = true"), "it needs half arithmetic"),
 ]:
     assert f"ignores its tuned schedule: {why}" in build(edit("illegal.json", change))
+halves = edit("halves.json", change, ('"base"', '"half_arithmetic": true, "base"'))
+assert "ignores its tuned schedule: it multiplies in half precision" in build(halves)
 
 # The faster entry wins, in either order.
 other = edit("other.json", ("5.5", "5.0"), ("9.25", "9.5"), ("[4, 8, 1]", "[2, 8, 1]"))

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from tuning import INPUTS, check_replay, convc, finish, read_layers, start
 
-# Staging makes the pair a third layer, fused.
+# Launches cost so much that the pair is measured inlined and as stages too.
 Path("staged.json").write_text(
-    '{"base": "nvidia-sm90", "dot_product": "", "max_workgroup_size": 64}'
+    '{"base": "nvidia-sm90", "dot_product": "", "max_workgroup_size": 64,'
+    ' "launch_microseconds": 1000}'
 )
 PAIR = INPUTS / "pair.mlir"
-log = finish(start("--target", "staged.json", model=PAIR), interrupt_at="3/3 layers")
+log = finish(start("--target", "staged.json", model=PAIR), interrupt_at="4/4 layers")
 assert "warning" not in log, log
 assert sum("after window" in key for key in read_layers()) == 1
+assert any("stages" in entry for entry in read_layers().values())
 check_replay(model=PAIR)
 assert "matches" in convc("verify", PAIR, "--tuning-db", "db.json")

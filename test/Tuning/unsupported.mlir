@@ -15,3 +15,74 @@ func.func @workgroup(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
       : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
   return
 }
+
+// -----
+
+func.func @matrix(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule for generic: it needs a matrix unit}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], depth = 16, core = matrix>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @packed(%x: tensor<1x16x4x4xf32>, %w: tensor<16x1x3x3xf32>) {
+  // expected-error @+1 {{illegal schedule for generic: it needs a matrix unit}}
+  %y = graph.conv2d %x, %w pads [1, 1, 1, 1] groups 16 schedule <depthwise, tile = [4, 1, 1], workgroup = [4, 8, 1], core = packed>
+      : (tensor<1x16x4x4xf32>, tensor<16x1x3x3xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+module attributes {convc.target = "nvidia-sm80"} {
+func.func @half_a_wave(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule for nvidia-sm80: its tile and its work-group are not whole fragments}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 4, 1], depth = 16, core = matrix>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+}
+
+// -----
+
+module attributes {convc.target = "nvidia-sm80"} {
+func.func @one_pixel(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule for nvidia-sm80: its tile and its work-group are not whole fragments}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 1], workgroup = [4, 8, 1], depth = 16, core = matrix>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+}
+
+// -----
+
+module attributes {convc.target = "nvidia-sm80"} {
+func.func @depth_of_bytes(%x: tensor<1x16x4x4xi8>, %w: tensor<16x16x1x1xi8>) {
+  // expected-error @+1 {{illegal schedule for nvidia-sm80: its depth is not whole fragments}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], depth = 16, core = matrix>
+      : (tensor<1x16x4x4xi8>, tensor<16x16x1x1xi8>) -> tensor<1x16x4x4xi32>
+  return
+}
+}
+
+// -----
+
+module attributes {convc.target = "nvidia-sm80"} {
+func.func @many_slabs(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule for nvidia-sm80: it needs too much local memory}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], depth = 256, core = matrix, slabs = 4>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+}
+
+// -----
+
+func.func @unscheduled_stage(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{expected a schedule, since it is a stage}}
+  %y = graph.conv2d %x, %w
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32, #graph.memory<nhwc, local, f32>>
+  return
+}

@@ -33,3 +33,37 @@ func.func @split(%x: !map, %w: tensor<6x6x1x1xf32>) -> !map {
   }
   return %y : !map
 }
+
+// CHECK-LABEL: @resident_input
+// CHECK: %[[TILE:.*]] = graph.map %arg0 {{.*}} -> tensor<1x6x8x8xf32, #graph.memory<nhwc, local, f32>>
+// CHECK: graph.conv2d %[[TILE]], {{.*}} resident = true> {graph.tiling =
+func.func @resident_input(%x: !map, %w: tensor<6x6x3x3xf32>) -> !map {
+  %y = graph.conv2d %x, %w pads [1, 1, 1, 1]
+      schedule <direct, tile = [4, 1, 2], workgroup = [2, 1, 1], resident = true>
+      {graph.tiling = #graph.tiling<box = [1, 8, 4, 4], items = 32>} : (!map, tensor<6x6x3x3xf32>) -> !map
+  return %y : !map
+}
+
+// The matrix core rounds its factors, so its copy may as well.
+// CHECK-LABEL: @resident_halves
+// CHECK: graph.map %arg0 {{.*}} #graph.memory<nhwc, local, f16>>
+func.func @resident_halves(%x: !map, %w: tensor<6x6x1x1xf32>) -> !map {
+  %y = graph.conv2d %x, %w
+      schedule <implicit_gemm, tile = [2, 1, 2], workgroup = [4, 8, 1], depth = 16, core = matrix, slabs = 0, resident = true>
+      {graph.tiling = #graph.tiling<box = [1, 8, 4, 4], items = 32>} : (!map, tensor<6x6x1x1xf32>) -> !map
+  return %y : !map
+}
+
+// The two slices are the work-groups of one kernel.
+// CHECK-LABEL: @resident_winograd
+// CHECK: %[[IN:.*]] = graph.winograd_input %arg0 {{.*}} -> tensor<1x288x1x4xf32, #graph.memory<nhwc, local, f32>>
+// CHECK: %[[M:.*]] = graph.conv2d %[[IN]], {{.*}} groups 36 {{.*}} -> tensor<1x288x1x4xf32, #graph.memory<nhwc, local, f32>>
+// CHECK: graph.winograd_output %[[M]] {{.*}} #graph.tiling<box = [1, 288, 1, 2], items = 64>
+// CHECK-NOT: graph.winograd_input
+func.func @resident_winograd(%x: !map) -> !map {
+  %w = graph.constant dense<1.0> : tensor<6x6x3x3xf32>
+  %y = graph.conv2d %x, %w pads [1, 1, 1, 1]
+      schedule <pointwise, tile = [4, 1, 2], workgroup = [2, 1, 1], winograd = 4, slices = 2, resident = true>
+      : (!map, tensor<6x6x3x3xf32>) -> !map
+  return %y : !map
+}

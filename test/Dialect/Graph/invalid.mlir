@@ -93,3 +93,131 @@ func.func @layout(%x: tensor<4xf32>) {
   %y = graph.map %x : (tensor<4xf32>) -> tensor<4xf32, #graph.memory<nhwc, buffer, f32>>
   return
 }
+
+// -----
+
+func.func @slabs(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{expected 'slabs' to be from 0 to 16, found 17}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], slabs = 17>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @one_slab(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule: one slab holds only a sum of one step}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], slabs = 1>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @matrix_algorithm(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule: the matrix core needs implicit GEMM}}
+  %y = graph.conv2d %x, %w schedule <pointwise, tile = [4, 1, 1], workgroup = [4, 8, 1], core = matrix>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @matrix_half(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{and has its own precision}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], core = matrix, half = true>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @packed(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule: the packed core needs a depthwise layer of floats}}
+  %y = graph.conv2d %x, %w schedule <pointwise, tile = [4, 1, 1], workgroup = [4, 8, 1], core = packed>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @winograd_words(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x3x3xf32>) {
+  // expected-error @+1 {{illegal schedule: Winograd's values could overflow the halves of this core}}
+  %y = graph.conv2d %x, %w pads [1, 1, 1, 1] schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], winograd = 2, core = matrix>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x3x3xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @resident_winograd(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x3x3xf32>) {
+  // expected-error @+1 {{illegal schedule: a resident Winograd multiplies register tiles in f32}}
+  %y = graph.conv2d %x, %w pads [1, 1, 1, 1] schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], winograd = 2, resident = true>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x3x3xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @resident_split(%x: tensor<1x16x4x4xf32>, %w: tensor<16x16x1x1xf32>) {
+  // expected-error @+1 {{illegal schedule: a resident input allows no split, launches or subgroups}}
+  %y = graph.conv2d %x, %w schedule <implicit_gemm, tile = [4, 1, 2], workgroup = [4, 8, 1], split = 2, resident = true>
+      : (tensor<1x16x4x4xf32>, tensor<16x16x1x1xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @local_layout(%x: tensor<1x16x4x4xf32>) {
+  // expected-error @+1 {{a local tensor is computed, and held in nhwc}}
+  %y = graph.map %x : (tensor<1x16x4x4xf32>) -> tensor<1x16x4x4xf32, #graph.memory<nc4hw4, local, f32>>
+  return
+}
+
+// -----
+
+func.func @local_view(%x: tensor<1x16x4x4xf32>) {
+  // expected-error @+1 {{a local tensor is computed, and held in nhwc}}
+  %y = graph.reshape %x : tensor<1x16x4x4xf32> -> tensor<1x16x2x8xf32, #graph.memory<nhwc, local, f32>>
+  return
+}
+
+// -----
+
+func.func @box_rank(%x: tensor<1x16x4x4xf32>) {
+  // expected-error @+1 {{expected a box of four positive sizes, with channels in fours, found 16x4x4}}
+  %y = graph.map %x {graph.tiling = #graph.tiling<box = [16, 4, 4], items = 32>} : (tensor<1x16x4x4xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @box_empty(%x: tensor<1x16x4x4xf32>) {
+  // expected-error @+1 {{expected a box of four positive sizes}}
+  %y = graph.map %x {graph.tiling = #graph.tiling<box = [1, 16, 0, 4], items = 32>} : (tensor<1x16x4x4xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @box_channels(%x: tensor<1x16x4x4xf32>) {
+  // expected-error @+1 {{with channels in fours, found 1x6x4x4}}
+  %y = graph.map %x {graph.tiling = #graph.tiling<box = [1, 6, 4, 4], items = 32>} : (tensor<1x16x4x4xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @items(%x: tensor<1x16x4x4xf32>) {
+  // expected-error @+1 {{expected 'items' to be from 1 to 4096, found 0}}
+  %y = graph.map %x {graph.tiling = #graph.tiling<box = [1, 16, 4, 4], items = 0>} : (tensor<1x16x4x4xf32>) -> tensor<1x16x4x4xf32>
+  return
+}
+
+// -----
+
+func.func @words(%x: tensor<1x96xf32>) {
+  // expected-error @+1 {{expected a depth of whole fours of words}}
+  %y = graph.unpack %x <block = 8, width = 1, depth = 12, word = 2> : tensor<1x96xf32> -> tensor<8x12x1x1xf32>
+  return
+}

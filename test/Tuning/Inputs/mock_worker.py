@@ -20,6 +20,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--name", default="Mock GPU")
 parser.add_argument("--version", default="1")
 parser.add_argument("--fast", default="implicit-gemm")
+parser.add_argument("--fast-layout", help="halves a network that starts in it")
 parser.add_argument(
     "--fault", choices=["crash", "hang", "garble", "wrong", "slow-network"]
 )
@@ -94,6 +95,8 @@ while header := sys.stdin.buffer.read(HEADER.size):
         reply = b"".join(struct.pack("<d", cost(dispatch)) for dispatch in dispatches)
     elif kind == TIME:
         total = sum(map(cost, dispatches))
+        if dispatches[0]["layout"] == args.fast_layout:
+            total /= 2
         reply = struct.pack("<d", 1e5 / total if has_fault("slow-network") else total)
     elif kind == SKETCH:
         # A probe locates each schedule's dispatches at the line of its output's number.

@@ -1,0 +1,103 @@
+"""Every fusion, on an emulated matrix unit, against the reference."""
+
+# Intel's runtime builds kernels with many barriers far faster than PoCL.
+# REQUIRES: intel-opencl
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+# DEFINE: %{model} = model.onnx --target target.json --precision f16 --layout nhwc
+# RUN: convc compile %{model} -o model.plan --dump-dir dump
+# RUN: convc inspect model.plan --json | FileCheck %s
+# RUN: convc inspect model.plan | grep ' 9 dispatches'
+# RUN: grep -q 'multiply_half(sum' dump/*.cl
+# RUN: %intel convc verify %{model}
+
+# CHECK: "layer": "node 'project'
+# CHECK: is the last of 3 stages
+# CHECK: "layer": "node 'widen'
+# CHECK: is the last of 2 stages
+# CHECK: "layer": "node '{{branch|shortcut}}'
+# CHECK: is the last of 2 stages
+# CHECK: is one of 2 convolutions of one input
+# CHECK: "layer": "node 'pool'
+# CHECK: is the last of 2 stages
+# CHECK: "layer": "node 'classifier'
+# CHECK: is the last of 2 stages
+# CHECK: "layer": "node 'excite'
+# CHECK: is the last of 3 stages
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+rng = np.random.default_rng(0)
+inputs, nodes, constants, outputs = [], [], [], []
+
+
+def port(*shape):
+    name = f"input{len(inputs)}"
+    inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+    return name
+
+
+def constant(*shape):
+    values = rng.normal(size=shape) / np.sqrt(np.prod(shape[1:]))
+    name = f"constant{len(constants)}"
+    constants.append(numpy_helper.from_array(values.astype(np.float32), name))
+    return name
+
+
+def node(kind, name, *operands, **attributes):
+    nodes.append(helper.make_node(kind, operands, [name], name, **attributes))
+    return name
+
+
+def conv(name, x, channels, filters, size=1, stride=1, groups=1):
+    operands = x, constant(filters, channels // groups, size, size), constant(filters)
+    window = {"strides": [stride] * 2, "pads": [size // 2] * 4}
+    return node("Conv", name, *operands, group=groups, **window)
+
+
+def relu(x):
+    return node("Relu", f"{x}_relu", x)
+
+
+x = relu(conv("expand", port(1, 8, 6, 5), 8, 24))
+x = relu(conv("depthwise", x, 24, 24, size=3, groups=24))
+outputs.append(conv("project", x, 24, 8))
+
+x = relu(conv("narrow", port(1, 8, 5, 5), 8, 16, size=3))
+outputs.append(conv("widen", x, 16, 32))
+
+x = conv("shortcut", port(1, 8, 7, 7), 8, 16, stride=2)
+outputs.append(node("Add", "join", x, conv("branch", port(1, 16, 4, 4), 16, 16)))
+
+x = port(1, 16, 3, 3)
+siblings = conv("left", x, 16, 8), conv("right", x, 16, 16)
+outputs += [node("Softmax", f"{name}_softmax", name, axis=1) for name in siblings]
+
+x = relu(conv("stem", port(1, 3, 12, 12), 3, 16, size=3, stride=2))
+outputs.append(
+    node("MaxPool", "pool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+)
+
+x = node("GlobalAveragePool", "mean", port(2, 32, 3, 3))
+outputs.append(conv("classifier", x, 32, 10))
+
+x = node("GlobalAveragePool", "gather", port(2, 24, 3, 3))
+x = conv("excite", relu(conv("squeeze", x, 24, 4)), 4, 24)
+outputs.append(node("Sigmoid", "gate", x))
+
+results = [helper.make_empty_tensor_value_info(name) for name in outputs]
+graph = helper.make_graph(nodes, "fusions", inputs, results, constants)
+model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
+onnx.save(onnx.shape_inference.infer_shapes(model), "model.onnx")
+
+# A launch costs so much that any fusion pays.
+profile = {
+    "matrix_unit": "emulated",
+    "staging": True,
+    "launch_microseconds": 100000,
+}
+Path("target.json").write_text(json.dumps(profile))
