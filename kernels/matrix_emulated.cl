@@ -62,6 +62,8 @@ void copy_async(local void *to, global const void *from, bool inside,
 #define commit_copies()
 #define await_copies(pending)
 
+#define prefetch_line(element) prefetch((global const char *)(element), 1)
+
 int fma_halves(int a, int b, int sum) {
   return pack_halves(unpack_halves(a) * unpack_halves(b) + unpack_halves(sum));
 }

@@ -45,6 +45,10 @@ void copy_async(local void *to, global const void *from, bool inside,
 #define await_copies(pending)                                                  \
   __asm__ volatile("cp.async.wait_group " #pending ";" ::: "memory")
 
+void prefetch_line(global const void *element) {
+  __asm__ volatile("prefetch.global.L2 [%0];" : : "l"(element));
+}
+
 int fma_halves(int a, int b, int sum) {
   __asm__("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;

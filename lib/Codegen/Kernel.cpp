@@ -84,8 +84,8 @@ const View &KernelGenerator::addTile(Value tensor, const StageTile &tile) {
       reader && use.getOperandNumber() == 0 ? reader.getZeroPoints()[0] : 0;
   b.placeLocals(tile.place);
   return operands.define(
-      tensor, createTileView(b, getShape(tensor), locate(tile.held), tile.pitch,
-                             getMemory(tensor).getType(),
+      tensor, createTileView(b, getShape(tensor), locate(tile.held),
+                             tile.pitches, getMemory(tensor).getType(),
                              static_cast<double>(zero), "tile_values"));
 }
 

@@ -9,17 +9,18 @@ namespace {
 class TileView final : public View {
 public:
   TileView(KernelBuilder &b, ArrayRef<int64_t> shape, const Cuboid &held,
-           int64_t pitch, Type element, double padding, StringRef name)
+           std::array<int64_t, 4> pitches, Type element, double padding,
+           StringRef name)
       : View(b, shape), held(held), padding(padding),
         width(element.getIntOrFloatBitWidth() < 32 && held.extents[kC] > 4
                   ? 8
                   : 4) {
-    Shape padded = {held.extents[kN], held.extents[kH], held.extents[kW],
-                    pitch};
-    array = createLocalView(b, held.extents, countElements(padded), element,
-                            name, [padded](const Coords &at) {
-                              return linearize<Index>(
-                                  {at[kN], at[kH], at[kW], at[kC]}, padded);
+    array = createLocalView(b, held.extents, held.extents[kN] * pitches[kN],
+                            element, name, [=](const Coords &at) {
+                              Index offset;
+                              for (Axis axis : {kN, kH, kW, kC})
+                                offset = offset + at[axis] * pitches[axis];
+                              return offset;
                             });
   }
 
@@ -95,9 +96,10 @@ private:
 } // namespace
 
 ViewPtr codegen::createTileView(KernelBuilder &b, ArrayRef<int64_t> shape,
-                                const Cuboid &held, int64_t pitch, Type element,
+                                const Cuboid &held,
+                                std::array<int64_t, 4> pitches, Type element,
                                 double padding, StringRef name) {
-  return std::make_unique<TileView>(b, shape, held, pitch, element, padding,
+  return std::make_unique<TileView>(b, shape, held, pitches, element, padding,
                                     name);
 }
 

@@ -27,6 +27,8 @@ Val View::loadWord(ArrayRef<Coords> lanes, Type element, double fill) const {
     Type type = element.isInteger() ? b.getOpBuilder().getI8Type() : b.getF32();
     return b.get<kernel::ToWordOp>(load(lanes, type, {}, fill));
   }
+  if (run->guard.isNever())
+    return makeWord(b, fill, element);
   // Neighbouring words share the widest load around them.
   int64_t each = std::ssize(lanes), words = 4;
   while (cast<kernel::BufferType>(run->buffer.getType()).getSize() %

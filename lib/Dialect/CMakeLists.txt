@@ -33,5 +33,6 @@ convc_library(ConvcPlan Plan/IR/Plan.cpp LINK ConvcKernel MLIRFuncDialect)
 
 convc_library(ConvcPlanTransforms
   Plan/Transforms/PlanMemory.cpp
+  Plan/Transforms/PrefetchWeights.cpp
   Plan/Transforms/ShareKernels.cpp
-  LINK ConvcPlan MLIRPass)
+  LINK ConvcPlan ConvcTarget MLIRPass MLIRSCFDialect)

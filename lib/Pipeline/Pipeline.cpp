@@ -57,6 +57,8 @@ convc::runPipeline(ModuleOp module, const PipelineOptions &options,
         graph::createPlaceViewsPass({storage}));
   phase(
       "select",
+      tuning::createSelectLayoutPass(
+          {algorithm, layout, storage, half, explain}),
       tuning::createFuseLayersPass({algorithm, layout, storage, half, explain}),
       tuning::createSelectSchedulesPass(getSelectOptions(options)),
       graph::createAssignLayoutsPass({layout, storage, half}));
@@ -64,7 +66,7 @@ convc::runPipeline(ModuleOp module, const PipelineOptions &options,
         graph::createDecomposePass(),
         graph::createPackWeightsPass({storage, half}));
   phase("generate", codegen::createGeneratePass(),
-        plan::createShareKernelsPass());
+        plan::createPrefetchWeightsPass(), plan::createShareKernelsPass());
   phase("optimize", createCanonicalizerPass(),
         createLoopInvariantCodeMotionPass(), createCSEPass());
   phase("plan", plan::createPlanMemoryPass());

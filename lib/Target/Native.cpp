@@ -42,9 +42,10 @@ Target convc::getNativeTarget(const runtime::DeviceInfo &device) {
     target.dotProduct = has("cl_khr_integer_dot_product") ? "khr" : "";
   if (device.nvidiaComputeCapability < 80)
     target.matrixUnit = "";
-  // That a kernel may declare more than is reported has been seen only here.
+  // That a kernel may declare more than is reported has been seen only here,
+  // and other cards' caches are of other sizes.
   if (device.nvidiaComputeCapability != 90)
-    target.matrixLocalBytes = 0;
+    target.matrixLocalBytes = target.prefetchBytes = 0;
   // Other vendors count units that differ from ours, or from model to model.
   if (device.nvidiaComputeCapability > 0)
     target.computeUnits = device.computeUnits;

@@ -42,6 +42,7 @@ static void visitFields(T &target, Visit visit) {
   visit("max_accumulators", target.maxAccumulators, 4, 256);
   visit("max_scratch_bytes", target.maxScratchBytes, 1, 2e9);
   visit("max_launch_multiplies", target.maxLaunchMultiplies, 0, 1e18);
+  visit("prefetch_bytes", target.prefetchBytes, 0, 1e12);
   visit("compute_units", target.computeUnits, 1, 1e6);
   visit("lanes_per_unit", target.lanesPerUnit, 1, 1e6);
   visit("wave_size", target.waveSize, 1, 1024);

@@ -1,6 +1,7 @@
 convc_library(ConvcTuning Candidates.cpp CostModel.cpp Database.cpp
   FuseLayers.cpp Fusions.cpp Layer.cpp Network.cpp PortableWork.cpp Scratch.cpp
-  SelectSchedules.cpp Siblings.cpp Tilings.cpp WordWork.cpp
+  SelectLayout.cpp SelectSchedules.cpp Siblings.cpp Tilings.cpp
+  WordWork.cpp
   LINK ConvcGraphTransforms MLIRAsmParser)
 
 # The search compiles its candidates, so it lies above the pipeline.

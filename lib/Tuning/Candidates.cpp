@@ -362,7 +362,7 @@ static bool canInlineInto(const Schedule &schedule) {
 
 std::vector<Recipe> tuning::getCandidates(const Group &group,
                                           const Target &target,
-                                          StringRef algorithm) {
+                                          StringRef algorithm, bool mayTile) {
   std::vector<Recipe> recipes;
   const Layer &layer = group.front();
   if (group.size() > 1) {
@@ -384,7 +384,7 @@ std::vector<Recipe> tuning::getCandidates(const Group &group,
       recipes.push_back({{schedule}});
   // A resident input is read once, however many taps then share it.
   const ConvShape &shape = layer.shape;
-  if (algorithm == "auto" && canUseWords(layer, target) &&
+  if (mayTile && algorithm == "auto" && canUseWords(layer, target) &&
       shape.window.getTaps() > 1 &&
       (shape.groups == 1 || shape.groups == shape.channels))
     addTilings(group, target, recipes);

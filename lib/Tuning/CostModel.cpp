@@ -181,8 +181,8 @@ static void addStage(const Staging::Stage &stage, ArrayRef<int64_t> extents,
                      8 / real(stage.layer.shape.window.getTaps()));
   load.add(work, waves, turns);
   load.bytes += parts * work.groupBytes;
-  load.waits += stage.readsLocal ? 0.3 : 0.9;                      // fit
-  load.instructions += 20.0 * real(items) / real(target.waveSize); // fit
+  load.waits += stage.readsLocal ? 0.23 : 0.92;
+  load.instructions += 21.0 * real(items) / real(target.waveSize);
 }
 
 double tuning::estimateStage(const Staging::Stage &stage,
@@ -219,8 +219,8 @@ double tuning::estimateTime(const Group &group, const Recipe &recipe,
   const Layer &layer = group.front();
   if (layer.kind == Layer::Convolution)
     return estimateConvolution(layer, recipe.schedules.front(), launch, target);
-  double pooling = estimateStream(0, target) * 1.2 +
-                   estimateTraffic(layer, true, true, target) * 1.3; // fit
+  double pooling = estimateStream(0, target) * 1.8 +
+                   estimateTraffic(layer, true, true, target) * 1.0;
   return launch + pooling;
 }
 

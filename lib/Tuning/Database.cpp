@@ -28,7 +28,7 @@ namespace json = llvm::json;
 static constexpr int64_t kFormatVersion = 1;
 
 /// A module's dictionary from each group's key to its schedules, its tiling
-/// if it has one, and its microseconds.
+/// if it has one, and its microseconds. A network has its layout instead.
 static constexpr llvm::StringLiteral kTunedAttr = "convc.tuned";
 
 static SmallVector<Attribute> getAttributes(MLIRContext *context,
@@ -74,6 +74,8 @@ void Section::attachTo(ModuleOp module) const {
   mlir::NamedAttrList schedules;
   for (const auto &[key, entry] : entries) {
     SmallVector<Attribute> parts = getAttributes(context, entry.recipe);
+    if (!entry.layout.empty())
+      parts = {builder.getStringAttr(entry.layout)};
     parts.push_back(builder.getF64FloatAttr(entry.microseconds));
     schedules.append(key, builder.getArrayAttr(parts));
   }
@@ -89,6 +91,8 @@ std::optional<Entry> tuning::findTuned(Operation *op, StringRef key) {
     return std::nullopt;
   std::optional<Recipe> recipe = getRecipe(parts.getValue().drop_back());
   auto time = dyn_cast<mlir::FloatAttr>(parts.getValue().back());
+  if (auto layout = dyn_cast<mlir::StringAttr>(parts[0]); layout && time)
+    return Entry{{}, time.getValueAsDouble(), layout.str()};
   return recipe && time ? std::optional(Entry{*recipe, time.getValueAsDouble()})
                         : std::nullopt;
 }
@@ -114,6 +118,14 @@ Expected<Section> Database::merge(const Section &addition) {
 
 static Expected<Entry> parseEntry(const json::Object &object,
                                   MLIRContext &context) {
+  double microseconds = object.getNumber("microseconds").value_or(0);
+  if (!std::isfinite(microseconds) || microseconds <= 0)
+    return makeError("expected \"microseconds\" to be a positive number");
+  if (std::optional<StringRef> layout = object.getString("layout")) {
+    if (!symbolizeLayout(*layout))
+      return makeError("expected \"layout\" to be a value of --layout");
+    return Entry{{}, microseconds, layout->str()};
+  }
   const json::Array *stages = object.getArray("stages");
   json::Array alone{object.getString("schedule").value_or("")};
   SmallVector<Attribute> parts;
@@ -131,9 +143,6 @@ static Expected<Entry> parseEntry(const json::Object &object,
         stages
             ? "expected \"stages\" to be #graph.schedules and a #graph.tiling"
             : "expected \"schedule\" to be a #graph.schedule");
-  double microseconds = object.getNumber("microseconds").value_or(0);
-  if (!std::isfinite(microseconds) || microseconds <= 0)
-    return makeError("expected \"microseconds\" to be a positive number");
   return Entry{*recipe, microseconds};
 }
 
@@ -196,7 +205,9 @@ void Database::print(raw_ostream &os) const {
     json::Array parts;
     for (Attribute part : getAttributes(&context, entry.recipe))
       parts.push_back(llvm::formatv("{0}", part).str());
-    if (parts.size() == 1 && !entry.recipe.items)
+    if (!entry.layout.empty())
+      out.attribute("layout", entry.layout);
+    else if (parts.size() == 1 && !entry.recipe.items)
       out.attribute("schedule", parts.front());
     else
       out.attribute("stages", std::move(parts));

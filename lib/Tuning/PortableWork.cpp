@@ -64,6 +64,13 @@ static Work measureRegisterTiles(const Layer &layer, const Schedule &schedule,
         std::max(1.0, others * real(schedule.tile.columns * window.strides[1]) /
                           32) *
         (sharesInput ? 1 : across);
+  // In a blocked layout, neighbouring pixels share lines and channels do not.
+  if (double run = layer.channelRun; run > 0 && !layer.planarInput) {
+    double step = real(schedule.tile.columns * window.strides[1]) * run *
+                  real(layer.elementBits) / 1024;
+    inputLines = std::max(1.0, others * std::min(step, 1.0)) *
+                 (sharesInput ? 1 : std::ceil(across * 4 / run));
+  }
   double weightLines =
       std::ceil(across / 8) *
       std::min(real(sumItems), std::max(1.0, others / real(pixelItems)));
@@ -86,8 +93,8 @@ static Work measureRegisterTiles(const Layer &layer, const Schedule &schedule,
                      ? 0.31 * real(window.strides[0] * window.strides[1])
                      : 1;
   if (schedule.resident) {
-    work.waits = 0.3 * iterations + 0.1 * weightLoads;      // fit
-    work.loadCycles = 3.0 * inputLoads + 2.5 * weightLoads; // fit
+    work.waits = 0.34 * iterations + 0.088 * weightLoads;
+    work.loadCycles = 3.0 * inputLoads + 2.5 * weightLoads;
     return work;
   }
   work.groupBytes = pixels * reach * real(shape.getGroupInputs()) *
@@ -171,7 +178,7 @@ Work tuning::measurePortable(const Layer &layer, const Schedule &schedule,
   // The parts of a stage find each other's weights in the unit's own cache.
   work.groupBytes += schedule.resident && shape.height * shape.width > 1
                          ? 0.3 * weightBytes
-                         : weightBytes; // fit
+                         : weightBytes;
   work.registers += outputs;
   work.code += 2.5 * outputs;
   return work;

@@ -23,7 +23,10 @@ static Work measureMatrix(const Layer &layer, const Schedule &schedule,
   double columns = real(schedule.tile.channels / sums.countRegisters('n'));
   double pixels = real(schedule.tile.columns * schedule.workgroup.pixels),
          channels = real(schedule.getChannelBlock());
-  bool isVector = shape.getGroupInputs() * layer.elementBits % 128 == 0;
+  bool isVector =
+      (layer.channelRun ? layer.channelRun : shape.getGroupInputs()) *
+          layer.elementBits % 128 ==
+      0;
   bool isRaw = isVector && !layer.planarInput && !layer.hasComputedInput;
   // A fragment of inputs is one instruction only from runs of local memory.
   bool byWords =
@@ -32,24 +35,25 @@ static Work measureMatrix(const Layer &layer, const Schedule &schedule,
          weightLoads = rounds * columns / 2;
 
   Work work;
-  work.matrixCycles = 1.7 * rounds * rows * columns;
-  work.instructions = 1.5 * rounds * rows * columns + 1.5 * inputLoads +
-                      1.5 * weightLoads + 10.0 * steps;
-  work.loadCycles = 4.0 * rounds * rows + 4.0 * weightLoads;
-  work.registers = 20.0 + 4.0 * rows + 3.0 * columns;
-  work.groupBytes = 1.5 * steps * depth * channels * real(layer.weightBits) / 8;
+  work.matrixCycles = rounds * rows * columns * 5 / 3;
+  work.instructions = 0.81 * rounds * rows * columns +
+                      (byWords ? 18.0 : 1.5) * inputLoads + 1.5 * weightLoads +
+                      9.7 * steps;
+  work.loadCycles = 3.5 * rounds * rows + 4.7 * weightLoads;
+  work.registers = 19.0 + 3.9 * rows + 3.4 * columns;
+  work.groupBytes = 3.3 * steps * depth * channels * real(layer.weightBits) / 8;
   if (schedule.resident && shape.window.strides[1] > 1 && !byWords)
-    work.loadCycles += 4.0 * rounds * rows;
+    work.loadCycles += 3.8 * rounds * rows;
   if (!schedule.resident)
-    work.groupBytes += 1.5 * steps * depth * pixels * bytes;
+    work.groupBytes += 5.3 * steps * depth * pixels * bytes;
 
   if (schedule.slabs == 0) {
-    work.waits = 0.5 * steps + 0.02 * weightLoads;
-    work.loadCycles += 2.0 * weightLoads;
+    work.waits = 0.23 * steps + 0.025 * weightLoads;
+    work.loadCycles += 1.9 * weightLoads;
     work.registers += 2.0 * weightLoads / steps;
     work.instructions += layer.isQuantized ? 40 * weightLoads : 0;
     // Neighbouring waves find the weights in the unit's own cache.
-    work.groupBytes *= shape.channels * shape.getDepth() < 32768 ? 0.1 : 0.7;
+    work.groupBytes *= shape.channels * shape.getDepth() < 32768 ? 0.1 : 0.37;
     if (!schedule.resident) {
       work.waits += 0.02 * inputLoads;
       work.loadCycles += inputLoads * (isRaw ? 6.0 : 20.0);
@@ -60,24 +64,25 @@ static Work measureMatrix(const Layer &layer, const Schedule &schedule,
     double inputCopies =
         schedule.resident ? 0 : std::ceil(pixels * depth * bytes / 16 / items);
     double weightCopies = std::ceil(channels * depth * bytes / 16 / items);
-    double perInput = !isVector || layer.planarInput ? 80.0
-                      : layer.hasComputedInput       ? 30.0
-                      : shape.isPointwise()          ? 4.0
-                                                     : 10.0;
+    double perInput = !isVector || layer.planarInput ? 72.0
+                      : layer.hasComputedInput       ? 23.0
+                      : shape.isPointwise()          ? 4.8
+                                                     : 9.3;
     work.instructions +=
         steps * (perInput * inputCopies +
                  (layer.isQuantized ? 40 : 3.0) * weightCopies);
-    work.loadCycles += steps * (inputCopies * (layer.planarInput ? 30.0 : 8.0) +
-                                6.0 * weightCopies);
+    work.loadCycles += steps * (inputCopies * (layer.planarInput ? 30.0 : 7.3) +
+                                8.7 * weightCopies);
     bool isAsynchronous = (isRaw || schedule.resident) && !layer.isQuantized;
-    work.waits = 0.5 + 0.06 * steps +
-                 (steps - 1) *
-                     (isAsynchronous
-                          ? 0.5 / real(std::max<int64_t>(schedule.slabs - 1, 1))
-                          : 0.6);
-    work.registers += inputCopies * (isRaw ? 3.0 : 9.0);
+    work.waits =
+        2.5 + 0.058 * steps +
+        (steps - 1) *
+            (isAsynchronous
+                 ? 0.45 / real(std::max<int64_t>(schedule.slabs - 1, 1))
+                 : 0.43);
+    work.registers += inputCopies * (isRaw ? 2.7 : 8.7);
   }
-  work.code = work.instructions / steps;
+  work.code = 2.4 * work.instructions / steps;
   return work;
 }
 
@@ -94,20 +99,20 @@ static Work measurePacked(const Layer &layer, const Schedule &schedule) {
 
   Work work;
   work.instructions =
-      0.8 * outputs * taps +
-      vectors * (patch * (schedule.resident ? 1.0 : 5.0) + 1.0 * taps);
+      0.72 * outputs * taps +
+      vectors * (patch * (schedule.resident ? 1.0 : 4.3) + 1.0 * taps);
   work.loadCycles =
-      words * (patch * (schedule.resident ? 1.0 : 1.3) + 0.7 * taps);
-  work.registers = std::min(0.5 * words * (patch + taps), 90.0);
-  work.waits = 0.3;
-  work.code = work.instructions;
+      words * (patch * (schedule.resident ? 1.3 : 1.1) + 0.64 * taps);
+  work.registers = std::min(0.5 * words * (patch + taps), 86.0);
+  work.waits = 0.27;
+  work.code = 0.99 * work.instructions;
   if (!schedule.resident) {
-    work.waits += 0.3 + 0.02 * patch;
+    work.waits += 0.28 + 0.019 * patch;
     // A narrow work-group reads parts of cache lines.
-    work.loadCycles += 8.0 * words * patch / real(schedule.getChannelBlock());
+    work.loadCycles += 8.2 * words * patch / real(schedule.getChannelBlock());
     work.groupBytes = real(schedule.workgroup.getSize()) *
-                      (2.0 * outputs * real(countElements(window.strides)) +
-                       1.0 * words * patch);
+                      (4.2 * outputs * real(countElements(window.strides)) +
+                       1.1 * words * patch);
   }
   return work;
 }
@@ -121,19 +126,19 @@ Work tuning::measureWords(const Layer &layer, const Schedule &schedule,
   double sharers = real(schedule.workgroup.sum),
          residuals = real(layer.residuals);
   double vectors = outputs / real(schedule.getChannelWidth()) / sharers;
-  double perOutput = 3.0 + 1.5 * residuals +
-                     (layer.hasCostlyEpilogue ? 8.0 : 0) +
+  double perOutput = 3.4 + 1.6 * residuals +
+                     (layer.hasCostlyEpilogue ? 11.0 : 0) +
                      (layer.isInteger ? 12 : 0);
-  work.instructions += 60.0 + perOutput * outputs / sharers + 8.0 * vectors +
-                       6.0 * real(schedule.tile.getPixels());
+  work.instructions += 55.0 + perOutput * outputs / sharers + 7.9 * vectors +
+                       5.9 * real(schedule.tile.getPixels());
   work.loadCycles +=
-      vectors * (1 + residuals) * (layer.planarOutput ? 40.0 : 8.0);
-  work.waits += 0.3 + residuals * (0.5 + 0.02 * vectors);
+      vectors * (1 + residuals) * (layer.planarOutput ? 40.0 : 12.0);
+  work.waits += 0.59 + residuals * (0.53 + 0.021 * vectors);
   work.registers += outputs;
   work.code += 2.5 * outputs;
   if (sharers > 1) {
     work.instructions += 1.0 * outputs;
-    work.loadCycles += 3.0 * outputs;
+    work.loadCycles += 13.0 * outputs;
     work.waits += 0.1 + 0.004 * outputs * sharers;
   }
   return work;
@@ -145,12 +150,12 @@ Work tuning::measureVector(const Staging::Stage &stage) {
   bool isRaw = stage.isCopy && !layer.planarInput && !layer.hasComputedInput &&
                layer.elementBits < 32;
   Work work;
-  work.instructions = stage.isCopy ? (isRaw ? 20.0 : 45.0) : 25.0 + 16.0 * taps;
-  work.loadCycles = 6.0 + taps * (stage.readsLocal ? 4.0 : 6.0);
+  work.instructions = stage.isCopy ? (isRaw ? 22.0 : 55.0) : 26.0 + 14.0 * taps;
+  work.loadCycles = 7.9 + taps * (stage.readsLocal ? 4.4 : 4.0);
   work.registers = 30;
   if (!stage.readsLocal) {
-    work.waits = isRaw ? 0.03 : 0.2 + 0.06 * taps;
-    work.groupBytes = 16 * (stage.isCopy ? 1.5 : 1.2) *
+    work.waits = isRaw ? 0.031 : 0.28 + 0.23 * taps;
+    work.groupBytes = 16 * (stage.isCopy ? 4.0 : 0.77) *
                       real(layer.kind == Layer::Mean
                                ? layer.shape.window.getTaps()
                                : countElements(layer.shape.window.strides));

@@ -156,8 +156,8 @@ ViewPtr createLocalView(KernelBuilder &b, ArrayRef<int64_t> shape, int64_t size,
 /// The `held` part of a tensor in a new local array, channels last. Where that
 /// leaves the tensor, it holds `padding`, so that reads need no guard.
 ViewPtr createTileView(KernelBuilder &b, ArrayRef<int64_t> shape,
-                       const Cuboid &held, int64_t pitch, Type element,
-                       double padding, StringRef name);
+                       const Cuboid &held, std::array<int64_t, 4> pitches,
+                       Type element, double padding, StringRef name);
 /// A view that ignores what is written outside `box`.
 ViewPtr createClippedView(KernelBuilder &b, const View &whole,
                           const Cuboid &box);

@@ -37,6 +37,9 @@ struct Target {
   int64_t maxScratchBytes = 0;
   /// Zero for no limit.
   int64_t maxLaunchMultiplies = 0;
+  /// What the shared cache keeps from one run to the next. Zero turns
+  /// prefetching off.
+  int64_t prefetchBytes = 0;
 
   // The cost model's figures.
   int64_t computeUnits = 0;

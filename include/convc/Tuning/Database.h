@@ -12,6 +12,8 @@ namespace convc::tuning {
 struct Entry {
   Recipe recipe;
   double microseconds = 0;
+  /// The entry of a whole network has this instead of a recipe.
+  std::string layout;
 };
 
 /// What was measured on one device with one driver.

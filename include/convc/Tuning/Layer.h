@@ -29,6 +29,9 @@ struct Layer {
   /// In a group, whether the next layer reads this one as a residual, and has
   /// an input of its own.
   bool feedsEpilogue = false;
+  /// The channels that a blocked layout keeps together, while layouts are
+  /// ranked.
+  uint8_t channelRun = 0;
   /// The operands of the epilogue that are as large as the output, and held.
   int64_t residuals = 0;
   /// What Winograd's tiles, or the parts of a split sum, may take in the arena.
@@ -70,7 +73,7 @@ StringRef whyUnfit(const Group &group, const Recipe &recipe,
 /// Returns the recipes that are worth ranking, all of which `target` can run.
 /// `algorithm` is "auto", or the value of --conv-algo that they must have.
 std::vector<Recipe> getCandidates(const Group &group, const Target &target,
-                                  StringRef algorithm);
+                                  StringRef algorithm, bool mayTile = true);
 
 /// Returns the expected time of all the launches of `recipe`, in seconds.
 double estimateTime(const Group &group, const Recipe &recipe,

@@ -17,6 +17,18 @@ using Layers = llvm::MapVector<Operation *, Layer>;
 Layers describeLayers(mlir::func::FuncOp model, const Target &target,
                       const SelectSchedulesPassOptions &options);
 
+struct RankedLayout {
+  std::string layout;
+  double seconds;
+};
+/// Returns the layouts that `model` could have, the most promising first.
+SmallVector<RankedLayout, 4> rankLayouts(mlir::func::FuncOp model,
+                                         const Target &target,
+                                         SelectSchedulesPassOptions options);
+/// Returns the name under which a tuning database holds the layout of `model`.
+std::string getNetworkKey(mlir::func::FuncOp model, const Target &target,
+                          SelectSchedulesPassOptions options);
+
 /// Operations that could be one kernel.
 struct Fusion {
   enum Kind : uint8_t {

@@ -5,7 +5,8 @@
 
 include "mlir/Pass/PassBase.td"
 
-class Tuning_Pass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+class Tuning_Pass<string name, string op = "::mlir::func::FuncOp">
+    : Pass<name, op> {
   let options = [
     Option<"algorithm", "algorithm", "std::string", [{"auto"}],
            "auto, or a value of --conv-algo">,
@@ -15,6 +16,14 @@ class Tuning_Pass<string name> : Pass<name, "::mlir::func::FuncOp"> {
     Option<"half", "half", "bool", "false", "Floats are held as halves">,
     Option<"explain", "explain", "bool", "false",
            "Give the reason for each choice in a remark">];
+}
+
+def SelectLayoutPass : Tuning_Pass<"select-layout", "::mlir::ModuleOp"> {
+  let summary = "Chooses the layout of the network's feature maps";
+  let description = [{
+    Unless `layout` is given, the layout in the module's target becomes the one
+    that `convc.tuned` has for this network, or else the cost model's.
+  }];
 }
 
 def FuseLayersPass : Tuning_Pass<"fuse-layers"> {

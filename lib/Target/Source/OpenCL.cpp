@@ -382,6 +382,9 @@ OpenCL::getMatrixBuiltIn(Operation *op, ArrayRef<Expression> operands) {
                         {getAddress(operands.drop_front(4)),
                          getAddress(operands), operands[2], operands[3]});
           })
+          .Case([&](PrefetchOp) {
+            return call("prefetch_line", getAddress(operands));
+          })
           .Case([&](CommitOp) { return call("commit_copies", {}); })
           .Case([&](AwaitOp await) {
             return call("await_copies",

@@ -46,6 +46,28 @@ static Box clip(Box box, ArrayRef<int64_t> shape) {
   return box;
 }
 
+/// Pads a tile so that any eight neighbours among the pixels that `reader`
+/// computes find their inputs in different banks, even across the end of a row.
+static std::array<int64_t, 4> choosePitches(const Box &held,
+                                            const Box &computed,
+                                            const ConvShape *reader,
+                                            int64_t vector) {
+  int64_t channels = held[kC].extent;
+  std::array<int64_t, 4> pitches = {
+      0, 1, 0, channels % (2 * vector) == 0 ? channels + vector : channels};
+  bool isDense = reader && reader->groups == 1 &&
+                 reader->window.strides == Window().strides &&
+                 channels % vector == 0;
+  for (auto [outer, inner] : {std::pair(kH, kW), {kN, kH}}) {
+    int64_t least = std::min(held[inner].extent * pitches[inner], kMaxElements);
+    int64_t wanted = computed[inner].extent * pitches[inner];
+    pitches[outer] = least + (isDense && held[outer].extent > 1
+                                  ? llvm::mod(wanted - least, 8 * vector)
+                                  : 0);
+  }
+  return pitches;
+}
+
 namespace {
 /// Finds room for arrays that each live through some of the stages.
 class Pool {
@@ -97,14 +119,13 @@ KernelTiles graph::planTiles(ArrayRef<StageShape> stages,
     int64_t &channels = tile.held[kC].extent;
     channels = padChannels(channels, stage.elementBytes);
     tile.computed = clip(tile.held, getResultShape(stage.shape));
-    // An odd number of vectors spreads neighbouring pixels over the banks.
-    int64_t vector = 16 / stage.elementBytes;
-    tile.pitch = channels % (2 * vector) == 0 ? channels + vector : channels;
-    Shape padded = getExtents(tile.held);
-    padded[kC] = tile.pitch;
-    tile.place = pool.allocate(std::min(countElements(padded), kMaxElements) *
-                                   stage.elementBytes,
-                               i, stage.reader);
+    tile.pitches = choosePitches(
+        tile.held, tiles.stages[stage.reader].computed,
+        stage.feedsEpilogue ? nullptr : &stages[stage.reader].shape,
+        16 / stage.elementBytes);
+    int64_t size = countElements({tile.held[kN].extent, tile.pitches[kN]});
+    tile.place = pool.allocate(
+        std::min(size, kMaxElements) * stage.elementBytes, i, stage.reader);
   }
   for (auto [i, stage] : llvm::enumerate(stages))
     tiles.stages[i].scratchPlace = pool.allocate(stage.scratchBytes, i, i);

@@ -39,8 +39,8 @@ struct StageShape {
 struct StageTile {
   /// What its reader reads, and what it computes of that. The rest is padding.
   Box held, computed;
-  /// The distance between two pixels of the tile.
-  int64_t pitch = 0;
+  /// The distances between the tile's neighbours along each axis.
+  std::array<int64_t, 4> pitches = {};
   /// Where the tile and the stage's own arrays are in local memory.
   int64_t place = 0, scratchPlace = 0;
 };

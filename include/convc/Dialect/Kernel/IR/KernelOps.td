@@ -225,6 +225,12 @@ def Kernel_CopyOp : Kernel_Op<"copy"> {
   }];
 }
 
+def Kernel_PrefetchOp : Kernel_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Starts to bring an element's line into the shared cache";
+  let arguments = (ins Kernel_BufferType:$buffer, I32:$offset);
+  let assemblyFormat = "$buffer `[` $offset `]` attr-dict `:` type($buffer)";
+}
+
 def Kernel_CommitOp : Kernel_Op<"commit", [MemoryEffects<[MemWrite]>]> {
   let summary = "Makes a batch of the work-item's copies since the last one";
   let assemblyFormat = "attr-dict";

@@ -5,6 +5,16 @@
 
 include "mlir/Pass/PassBase.td"
 
+def PrefetchWeightsPass : Pass<"plan-prefetch-weights", "::mlir::ModuleOp"> {
+  let summary = "Has each kernel bring the next one's weights into the cache";
+  let description = [{
+    Applies to a plan that uses the matrix unit, and whose weights and largest
+    tensors exceed the target's `prefetch_bytes`. Each dispatch must still have
+    a kernel of its own.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def ShareKernelsPass : Pass<"plan-share-kernels", "::mlir::ModuleOp"> {
   let summary = "Makes dispatches of identical kernels use one of them";
 }

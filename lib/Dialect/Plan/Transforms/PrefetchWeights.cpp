@@ -1,0 +1,117 @@
+//===- PrefetchWeights.cpp - Warms the cache ------------------------------===//
+
+#include "convc/Dialect/Plan/Transforms/Passes.h"
+#include "convc/Support/Shape.h"
+#include "convc/Target/Target.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace convc::plan {
+#define GEN_PASS_DEF_PREFETCHWEIGHTSPASS
+#include "convc/Dialect/Plan/Transforms/Passes.h.inc"
+} // namespace convc::plan
+
+using namespace convc;
+using namespace convc::plan;
+using namespace mlir;
+
+static constexpr int64_t kLineBytes = 64;
+/// Each buffer is two kernel parameters, and OpenCL promises only 1 KB of
+/// those.
+static constexpr size_t kMaxMemories = 24;
+
+/// A smaller buffer arrives sooner than another parameter is passed.
+static constexpr int64_t kMinBytes = 128 << 10;
+
+static int64_t getBytes(Value memory) {
+  auto buffer = dyn_cast<kernel::BufferType>(memory.getType());
+  return buffer ? buffer.getBytes() : 0;
+}
+
+/// Returns the least that passes through the cache between two runs of a layer.
+static int64_t getWorkingSet(ProgramOp program) {
+  int64_t weights = 0, largest = 0;
+  for (WeightsOp op : program.getOps<WeightsOp>())
+    weights += getBytes(op);
+  for (AllocOp op : program.getOps<AllocOp>())
+    largest = std::max(largest, getBytes(op));
+  return weights + 2 * largest;
+}
+
+/// Has the work-items of `dispatch`, which is the only one of `kernel`, end by
+/// asking for the lines of `weights`.
+static void prefetch(DispatchOp dispatch, func::FuncOp kernel, Value weights) {
+  Block &body = kernel.front();
+  ImplicitLocOpBuilder b(UnknownLoc::get(kernel.getContext()),
+                         body.getTerminator());
+  auto named = [&](StringRef name) {
+    return NameLoc::get(b.getStringAttr(name));
+  };
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantIntOp::create(b, value, 32);
+  };
+  auto type = cast<kernel::BufferType>(weights.getType());
+  Value buffer = body.insertArgument(dispatch.getMemories().size(), type,
+                                     named("next_weights"));
+  kernel.setType(b.getFunctionType(body.getArgumentTypes(), {}));
+  dispatch.getMemoriesMutable().append(weights);
+  if (dispatch->isBeforeInBlock(weights.getDefiningOp()))
+    weights.getDefiningOp()->moveBefore(dispatch);
+
+  int64_t items =
+      kernel->getAttrOfType<IntegerAttr>(kernel::kWorkgroupSizeAttr).getInt();
+  int64_t line = kLineBytes / type.getElementBytes();
+  int64_t stride =
+      std::min(dispatch.getGroupsAttr().getInt() * items * line, kMaxElements);
+  Value group = kernel::IdOp::create(b, named("group"), kernel::Id::Group),
+        item = kernel::IdOp::create(b, named("item"), kernel::Id::Item);
+  Value number = arith::AddIOp::create(
+      b, arith::MulIOp::create(b, group, constant(items)), item);
+  Value first = arith::MulIOp::create(b, number, constant(line)),
+        end = constant(type.getSize());
+  scf::ForOp::create(
+      b, named("line"), first, end, constant(stride), ValueRange(),
+      [&](OpBuilder &inner, Location location, Value offset, ValueRange) {
+        kernel::PrefetchOp::create(inner, location, buffer, offset);
+        scf::YieldOp::create(inner, location);
+      });
+}
+
+namespace {
+struct PrefetchWeightsPass
+    : plan::impl::PrefetchWeightsPassBase<PrefetchWeightsPass> {
+  void runOnOperation() override {
+    FailureOr<Target> target = Target::of(getOperation());
+    if (failed(target))
+      return signalPassFailure();
+    // A portable plan gets no vendor's instruction for this alone.
+    if (target->prefetchBytes == 0 ||
+        !getOperation()
+             .walk([](kernel::MultiplyMatricesOp) {
+               return WalkResult::interrupt();
+             })
+             .wasInterrupted())
+      return;
+    SymbolTable kernels(getOperation());
+    for (ProgramOp program : getOperation().getOps<ProgramOp>()) {
+      if (getWorkingSet(program) <= target->prefetchBytes)
+        continue;
+      auto dispatches = llvm::to_vector(program.getOps<DispatchOp>());
+      for (auto [dispatch, next] :
+           llvm::zip(dispatches, llvm::drop_begin(dispatches)))
+        for (Value memory : next.getMemories())
+          if (memory.getDefiningOp<WeightsOp>() &&
+              getBytes(memory) >= kMinBytes &&
+              getBytes(memory) <= target->prefetchBytes / 2 &&
+              dispatch.getParameters().empty() &&
+              dispatch.getMemories().size() < kMaxMemories &&
+              !llvm::is_contained(dispatch.getMemories(), memory))
+            prefetch(dispatch,
+                     kernels.lookup<func::FuncOp>(dispatch.getKernel()),
+                     memory);
+    }
+  }
+};
+} // namespace
