@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from tuning import INPUTS, NO_DEVICE, convc, finish, mock, read_layers, start
+from tuning import INPUTS, NO_DEVICE, convc, finish, mock, read_entries, start
 
 MODEL = INPUTS / "chain.mlir"
 
@@ -40,7 +40,9 @@ def tune(*flags, seconds=100):
     flags = ["--target", "generic", *mock(*flags)]
     tuner = start(*flags, model=MODEL, seconds=seconds)
     log = finish(tuner, interrupt_at="distinct layers")
-    layouts = [entry["layout"] for entry in read_layers().values() if "layout" in entry]
+    layouts = [
+        entry["layout"] for entry in read_entries().values() if "layout" in entry
+    ]
     return "tuning: layouts:" in log, layouts
 
 

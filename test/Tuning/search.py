@@ -21,7 +21,7 @@ from tuning import (
 Path("small.json").write_text(
     '{"base": "nvidia-sm90", "max_accumulators": 4, "max_workgroup_size": 16}'
 )
-SMALL = ["--target", "small.json"]
+SMALL = ["--target", "small.json", "--layout", "nhwc"]
 convc("compile", MODEL, "-o", "untuned.plan", "--weights", "int8", *SMALL)
 UNTUNED = get_algorithms("untuned.plan")
 FAST = "direct" if UNTUNED[1] == "implicit-gemm" else "implicit-gemm"
@@ -37,7 +37,7 @@ assert (
     "2 distinct layers" in log and "the whole network" in log and "warning" not in log
 ), log
 assert get_algorithms()[1:3] == [FAST, FAST]
-check_replay("--weights", "int8")
+check_replay("--weights", "int8", "--layout", "nhwc")
 FOUND = read_layers()
 
 # A fault costs one trial, whose schedules are then tried alone.

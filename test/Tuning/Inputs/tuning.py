@@ -79,9 +79,15 @@ def finish(tuner, interrupt_at=None):
     return log
 
 
-def read_layers(database="db.json"):
+def read_entries(database="db.json"):
     (device,) = json.loads(Path(database).read_text())["devices"]
     return device["layers"]
+
+
+def read_layers(database="db.json"):
+    """Returns the entries, without those of whole networks."""
+    entries = read_entries(database).items()
+    return {key: entry for key, entry in entries if not key.startswith("network ")}
 
 
 def get_algorithms(plan="tuned.plan"):
