@@ -106,10 +106,12 @@ static void evict(const std::string &folder, uint64_t room) {
       newestFirst.emplace(file.last_write_time(error), file.path());
 
   uint64_t total = 0;
-  for (const auto &[time, path] : newestFirst)
-    if (uint64_t bytes = fs::file_size(path, error);
-        !error && (total += bytes) > room)
+  for (const auto &[time, path] : newestFirst) {
+    uint64_t bytes = fs::file_size(path, error);
+    total += error ? 0 : bytes;
+    if (total > room)
       fs::remove(path, error);
+  }
 }
 
 static void writeAtomically(const std::string &path, std::string_view bytes) {

@@ -192,6 +192,10 @@ ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
       return report(makeError("--embed-binaries needs the plan's device: {0}",
                               toString(opened.takeError())));
     device = std::move(*opened);
+    if (options.namesProfile())
+      llvm::errs() << "note: the binaries will serve only "
+                   << convc_device_name(device.get())
+                   << "; any other device builds the source\n";
   }
   std::vector<CompileOptions> each = splitVariants(options);
   FailureOr<std::vector<tuning::Section>> setups = chooseSetups(each);
@@ -204,8 +208,12 @@ ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
   std::vector<PlanVariant> variants;
   for (auto [variant, setup] : llvm::zip(each, *setups)) {
     modules.push_back(compilers.emplace_back(variant, setup).import());
-    if (!modules.back())
+    if (!modules.back()) {
+      if (!variants.empty())
+        llvm::errs() << "note: those are the shapes of --variant number "
+                     << variants.size() << '\n';
       return kFailure;
+    }
     variants.push_back({*modules.back()});
   }
   if (llvm::Error error = checkDistinct(variants))

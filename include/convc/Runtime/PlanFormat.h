@@ -24,6 +24,7 @@ inline size_t countVariants(const schema::Plan &root) {
 
 /// The root is variant 0.
 inline const schema::Plan &getVariant(const schema::Plan &root, size_t index) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-*): no table is a temporary.
   return index == 0 ? root : *root.variants()->Get(index - 1);
 }
 

@@ -12,7 +12,6 @@
 
 using namespace convc;
 using namespace convc::runtime;
-using opencl::cl;
 
 opencl::Device::Device(cl_device_id id)
     : id(id), platform(get<cl_platform_id>(CL_DEVICE_PLATFORM)) {

@@ -142,7 +142,8 @@ void Memory::checkBinding(const Port &port, bool isInput, cl_mem buffer) const {
 
   auto flags = describe<cl_mem_flags>(buffer, CL_MEM_FLAGS);
   require(isInput || !(flags & CL_MEM_READ_ONLY), "it is CL_MEM_READ_ONLY");
-  require(!(isInput || port.uses > 1) || !(flags & CL_MEM_WRITE_ONLY),
+  bool isOnlyWritten = !isInput && port.uses <= 1;
+  require(isOnlyWritten || !(flags & CL_MEM_WRITE_ONLY),
           "it is CL_MEM_WRITE_ONLY, and kernels may read it");
 
   auto requireApart = [&](const std::vector<Port> &others) {

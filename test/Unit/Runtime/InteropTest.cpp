@@ -13,7 +13,7 @@ using runtime::opencl::Owned;
 
 /// Looks up a function that the runtime has no use for.
 #define FIND(name)                                                             \
-  reinterpret_cast<decltype(&name)>(                                           \
+  reinterpret_cast<decltype(&(name))>(                                         \
       dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
 
 namespace {
