@@ -145,6 +145,10 @@ private:
 
   void check(const schema::Port &port) const {
     checkType(port.type());
+    // The verifier aligns only a vector's length, to four bytes.
+    auto address = reinterpret_cast<uintptr_t>(port.shape()->Data());
+    require(port.shape()->size() == 0 || address % sizeof(int64_t) == 0,
+            "its shape is not aligned");
     for (int64_t extent : *port.shape())
       require(extent >= 0, "a dimension is negative");
     size_t bytes = getPortBytes(port);

@@ -12,6 +12,14 @@
 
 using namespace convc;
 
+static void checkPorts(const convc_plan *plan, size_t fileSize) {
+  for (auto *getPort : {convc_plan_input, convc_plan_output})
+    for (size_t i = 0; const convc_port *port = getPort(plan, i); ++i)
+      fuzz::expect(port->bytes >= runtime::countElements(*port) &&
+                       std::strlen(port->name) < fileSize,
+                   "a port has a name, and bytes for its elements");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   // With a wrong checksum, no mutation would reach the checks behind it.
   std::vector<uint8_t> bytes(data, data + size);
@@ -25,12 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   runtime::PlanPtr plan(loaded);
   fuzz::expect(status == (plan ? CONVC_OK : CONVC_INVALID_PLAN) || size == 0,
                "a plan is loaded, or refused as invalid");
-  for (auto *getPort : {convc_plan_input, convc_plan_output})
-    for (size_t i = 0; plan && getPort(loaded, i); ++i) {
-      const convc_port &port = *getPort(loaded, i);
-      fuzz::expect(port.bytes >= runtime::countElements(port) &&
-                       std::strlen(port.name) < size,
-                   "a port has a name, and bytes for its elements");
-    }
+  for (size_t i = 0; plan && i < convc_plan_variant_count(loaded); ++i) {
+    convc_plan *variant = nullptr;
+    fuzz::expect(convc_plan_variant(loaded, i, &variant) == CONVC_OK,
+                 "every variant of a loaded plan opens");
+    checkPorts(runtime::PlanPtr(variant).get(), size);
+  }
   return 0;
 }

@@ -186,7 +186,11 @@ static llvm::Error readQuantization(const schema::Quantization &table,
                      count);
   int64_t least = tensor.type.isUnsignedInteger() ? 0 : -128;
   for (auto [i, scale] : llvm::enumerate(scales)) {
-    int64_t zero = count ? table.zero_points()->Get(i % count) : 0;
+    // The verifier lets 64-bit elements be aligned to only four bytes.
+    int64_t zero = 0;
+    if (count > 0)
+      std::memcpy(&zero, table.zero_points()->Data() + i % count * sizeof(zero),
+                  sizeof(zero));
     if (!std::isfinite(scale) || scale < 0)
       return makeError("expected a positive scale, found {0}", scale);
     if (zero < least || zero > least + 255)

@@ -8,6 +8,7 @@ import io
 import json
 import re
 import runpy
+import struct
 import subprocess
 import sys
 import tempfile
@@ -115,13 +116,19 @@ def seed_tflite():
             subprocess.run(command, cwd=folder, check=True)
             yield Path(folder, "model.tflite").read_bytes()
 
+    class Builder(flatbuffers.Builder):
+        """Aligns 64-bit elements as little as the verifier demands."""
+
+        def StartVector(self, size, count, alignment):
+            super().StartVector(size, count, min(alignment, 4))
+
     models = []
     Model.check = lambda model, *arguments, **options: models.append(model)
     for name in "arithmetic", "movement", "quantized", "spatial":
         runpy.run_path(TESTS / f"EndToEnd/tflite/{name}.py")
     for whole in models:
         for output in whole.graph.outputs:
-            builder = flatbuffers.Builder()
+            builder = Builder()
             # A field that is left out has no bytes to mutate.
             builder.ForceDefaults(True)
             root = extract_tflite(whole, output).model.Pack(builder)
@@ -129,14 +136,32 @@ def seed_tflite():
             yield bytes(builder.Output())
 
 
+def misalign_shape(plan):
+    """Moves the offset of a 1x4x1x1 shape by four bytes, which still verifies."""
+    words = np.frombuffer(plan, "<u4").copy()
+    shape = plan.index(struct.pack("<I4q", 4, 1, 4, 1, 1))
+    (referrers,) = np.nonzero(4 * np.arange(len(words)) + words == shape)
+    words[referrers[0]] += 4
+    return words.tobytes()
+
+
 def seed_plan():
-    model = TESTS / "Fuzz/Inputs/model.mlir"
-    for flags in [], ["--storage=image"], ["--precision=f16"]:
+    import onnx.parser
+
+    # Its plan is small, and has weights and a tensor between two layers.
+    text = f"""
+    <ir_version: 10, opset_import: ["": 21]>
+    g (float[n,4,1,1] x) => (y) <float[4,4,1,1] w = {{{",".join("1" * 16)}}}> {{
+      c = Conv(x, w) r = Relu(c) y = Conv(r, w)
+    }}"""
+    for flags in [], ["--storage=image"], ["--precision=f16"], ["--variant=2x4x1x1"]:
         with tempfile.TemporaryDirectory() as folder:
-            plan = Path(folder, "model.plan")
+            model, plan = Path(folder, "model.onnx"), Path(folder, "model.plan")
+            onnx.save(onnx.parser.parse_model(text), model)
             command = ["convc", "compile", model, "-o", plan, "--target=generic"]
             subprocess.run(command + flags, check=True)
             yield plan.read_bytes()
+            yield misalign_shape(plan.read_bytes())
 
 
 def seed_npy():
@@ -154,7 +179,10 @@ def seed_target():
 
 
 def seed_database():
-    yield (TESTS / "Tuning/Inputs/version-1.json").read_bytes()
+    text = (TESTS / "Tuning/Inputs/version-1.json").read_text()
+    yield text.encode()
+    tiling = '"#graph.tiling<box = [1, 4, 2, 2], items = 64>"'
+    yield re.sub('"schedule": (".*")', rf'"stages": [\1, \1, {tiling}]', text).encode()
     for path in sorted((TESTS.parent / "bench/tuning").glob("*.json")):
         database = json.loads(path.read_text())
         for device in database["devices"]:
