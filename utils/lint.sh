@@ -2,7 +2,8 @@
 # Runs every linter, and fails if any of them does. It changes no source file.
 
 source "$(dirname "$0")/setup.sh"
-install_packages clang-format-22 clang-tidy-22 libclang-22-dev libstb-dev python3-dev
+install_packages clang-format-22 clang-tidy-22 libclang-22-dev libclang-rt-22-dev \
+  libstb-dev python3-dev
 install_venv build/lint-venv utils/requirements.txt
 
 # sources PATTERN...: the project's files whose names match.
@@ -29,9 +30,9 @@ check build/lint-venv/bin/ruff check --quiet .
 check build/lint-venv/bin/ruff format --quiet --diff .
 check build/lint-venv/bin/mypy "${python[@]}"
 
-# clang-tidy reads the generated headers and the precompiled one. It takes every
+# clang-tidy reads the generated headers and the precompiled ones. It takes every
 # source that the build compiles; bench/mnn_driver.cpp, which needs MNN, is not one.
-build
+build all FuzzCommon
 plugin=build/TidyScope.so
 [[ $plugin -nt utils/TidyScope.cpp ]] ||
   clang++-22 -std=c++20 -shared -fPIC -isystem /usr/lib/llvm-22/include \
