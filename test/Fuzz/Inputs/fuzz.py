@@ -10,9 +10,12 @@ import psutil
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("reader")
 parser.add_argument("folder")
-length = parser.add_mutually_exclusive_group(required=True)
-length.add_argument("--runs", type=int, help="this many inputs, from a fixed seed")
-length.add_argument("--cpu-seconds", type=float, help="this long, from a fresh seed")
+parser.add_argument(
+    "--runs", type=int, default=1000, help="this many inputs, from a fixed seed"
+)
+parser.add_argument(
+    "--cpu-seconds", type=float, help="instead, this long from a fresh seed"
+)
 options, flags = parser.parse_known_args()
 
 fuzzer = psutil.Popen(
@@ -20,7 +23,7 @@ fuzzer = psutil.Popen(
         f"fuzz-{options.reader}",
         f"{options.folder}/corpus",
         f"-artifact_prefix={options.folder}/",
-        *([f"-runs={options.runs}", "-seed=1"] if options.runs else []),
+        *([] if options.cpu_seconds else [f"-runs={options.runs}", "-seed=1"]),
         "-close_fd_mask=2",
         # A context grows without leaking. Leaks are still reported at the exit.
         "-detect_leaks=0",
