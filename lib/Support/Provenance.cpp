@@ -43,11 +43,16 @@ Location convc::getLayerLocation(Operation *op,
                                  function_ref<bool(Operation *)> absorbs) {
   llvm::SetVector<Operation *> parts;
   parts.insert(op);
+  // A node that another layer computes may end in a view, which this one reads.
+  llvm::DenseSet<Location> elsewhere;
   for (size_t next = 0; next < parts.size(); ++next)
-    for (Value operand : parts[next]->getOperands())
-      if (Operation *producer = operand.getDefiningOp();
-          producer && absorbs(producer))
+    for (Value operand : parts[next]->getOperands()) {
+      Operation *producer = operand.getDefiningOp();
+      if (producer && absorbs(producer))
         parts.insert(producer);
+      else if (producer && producer->getNumOperands() > 0)
+        elsewhere.insert(dropReasons(producer->getLoc()));
+    }
 
   // Producers come first, as they do in the model.
   llvm::SetVector<Location> places;
@@ -55,7 +60,8 @@ Location convc::getLayerLocation(Operation *op,
   for (Operation *part : llvm::reverse(parts))
     part->walk<WalkOrder::PreOrder>([&](Operation *inner) {
       if (Location place = dropReasons(inner->getLoc());
-          place != dropReasons(op->getLoc()) && !isa<UnknownLoc>(place))
+          place != dropReasons(op->getLoc()) && !isa<UnknownLoc>(place) &&
+          (part == op || !elsewhere.contains(place)))
         places.insert(place);
     });
   MLIRContext *context = op->getContext();

@@ -135,8 +135,8 @@ Path("profile.json").write_text(json.dumps({"device": DEVICE, "dispatches": meas
 opened, clicked, switched = browse("<i>.plan", "--profile", "profile.json")
 
 # The page opens on the shapes that were profiled.
-assert f"{INPUT} float32 2×8×16×16" in opened["summary"]
-assert f"{INPUT} float32 1×8×16×16" in switched["summary"]
+assert f"{INPUT}: float32 2×8×16×16" in opened["summary"]
+assert f"{INPUT}: float32 1×8×16×16" in switched["summary"]
 assert {"Timeline", "Roofline"} == set(opened["sections"]) - set(switched["sections"])
 
 # The branches lie side by side, between the stem and the pool.

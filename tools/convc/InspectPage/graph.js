@@ -1,6 +1,6 @@
 // The fused graph, in layers from top to bottom.
 
-const NODE = { width: 216, height: 40, gap: 14, pitch: 62, characters: 30 };
+const NODE = { width: 216, height: 40, gap: 14, pitch: 64, name: 25, detail: 33 };
 
 /** Returns the ports and dispatches in the order of execution, each with its `sources`. */
 function connect({ inputs, outputs, dispatches, tensors }) {
@@ -79,18 +79,28 @@ function drawEdges(item) {
   }));
 }
 
+/** Lists as many of a dispatch's operators as fit beside its kind. */
+function summarize({ operators, kind }) {
+  const spell = (list) => [list.join(" + "), kind].filter(Boolean).join(" · ");
+  let shown = operators;
+  for (let count = operators.length - 1; count > 0 && spell(shown).length > NODE.detail; --count)
+    shown = [...operators.slice(0, count), "…"];
+  return spell(shown);
+}
+
 function drawNode({ x, row, dispatch, port, role }) {
   const [name, detail] = port
     ? [port.name, `${role} · ${formatPort(port)}`]
-    : [dispatch.name, [dispatch.operators, dispatch.kind].filter(Boolean).join(" · ")];
+    : [dispatch.name, summarize(dispatch)];
   return svg("g", {
     ...(port ? { class: "node port" } : linkTo(dispatch, "node")),
     transform: `translate(${x} ${row * NODE.pitch})`, "text-anchor": "middle",
   },
     svg("title", {}, `${name}\n${detail}`),
     svg("rect", { x: -NODE.width / 2, width: NODE.width, height: NODE.height, rx: port ? 20 : 5 }),
-    svg("text", { y: 17 }, shorten(name, NODE.characters)),
-    svg("text", { y: 32, class: "minor" }, shorten(detail, NODE.characters + 5)));
+    dispatch && svg("text", { x: 4 - NODE.width / 2, y: 10, class: "index" }, dispatch.index),
+    svg("text", { y: 17 }, shorten(name, NODE.name)),
+    svg("text", { y: 32, class: "minor" }, shorten(detail, NODE.detail)));
 }
 
 function drawGraph(program) {
@@ -103,10 +113,12 @@ function drawGraph(program) {
   const left = least(items.map(({ x, width }) => x - width / 2)) - margin;
   const width = greatest(items.map(({ x, width }) => x + width / 2)) + margin - left;
   const height = (rows.length - 1) * NODE.pitch + NODE.height + 2 * margin;
+  // A wide graph shrinks to fit, for as long as its text stays legible.
+  const style = `width: clamp(${0.6 * width}px, 100%, ${width}px)`;
   return [
     note("Each box is one kernel launch. Click one, here or in any picture, to see it in detail."),
     html("div", { class: "scroll" },
-      svg("svg", { width, height, viewBox: `${left} ${-margin} ${width} ${height}` },
+      svg("svg", { style, viewBox: `${left} ${-margin} ${width} ${height}` },
         items.map(drawEdges), nodes.map(drawNode))),
   ];
 }

@@ -10,14 +10,14 @@ function show(selector, content) {
 }
 
 function drawSummary() {
-  const ports = (list) => list.map((port) => [html("bdi", {}, shorten(port.name, 40)), ` ${formatPort(port)}`]);
+  const ports = (list) => list.map((port) => [html("bdi", {}, shorten(port.name, 40)), `: ${formatPort(port)}`]);
   const facts = [
     ["Target", [program.target]],
     ["Needs", program.features],
     ["Inputs", ports(program.inputs)],
     ["Outputs", ports(program.outputs)],
     ["Dispatches", [`${program.dispatches.length}, of ${program.sources.length} kernels`]],
-    ["Work", [formatSI(sum(program.dispatches.map(({ flops }) => flops)), "FLOP")]],
+    ["Arithmetic", [formatSI(sum(program.dispatches.map(({ flops }) => flops)), "FLOP")]],
     ["Weights", [formatBytes(program.weight_bytes)]],
     ["Arena", [formatBytes(program.arena_bytes)]],
   ];

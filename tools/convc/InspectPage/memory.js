@@ -20,7 +20,7 @@ function drawArena({ dispatches, tensors, arena_bytes, knowsTensors }) {
   return [
     note(knowsTensors
       ? `${buffers.length} tensors of ${total} in all share an arena of ${formatBytes(arena_bytes)}. ` +
-        "Each lives from the dispatch that writes it to the last that reads it."
+        "Each has the colour of the dispatch that writes it, and lives until the last that reads it."
       : "The parts of the arena that each dispatch uses."),
     drawLifetimes(dispatches, buffers, { height: 300, up }, ({ offset, bytes }) =>
       [offset, offset + bytes, `${formatBytes(bytes)} at offset ${offset}`]),

@@ -19,9 +19,9 @@ function describeDispatch(dispatch, index, program) {
   return {
     ...dispatch, ...program.profile?.dispatches[index], index, source, header,
     name: name || dispatch.kernel,
-    operators: [...new Set(operators.filter(Boolean))].join(" + "),
+    operators: [...new Set(operators.filter(Boolean))],
     kind: dispatch.kernel.replace(/_\d+$/, "").replaceAll("_", " "),
-    result: /-> (\S+)/.exec(header[0] ?? "")?.[1].replaceAll("x", "×") ?? "",
+    result: [...header.join("\n").matchAll(/-> (\S+)/g)].at(-1)?.[1].replaceAll("x", "×") ?? "",
     family: FAMILIES.find((family) => dispatch.algo.startsWith(family)) ?? "other",
   };
 }
