@@ -9,6 +9,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
 endif()
 option(CONVC_BUILD_COMPILER "Build the compiler, which needs MLIR and protobuf"
   ${is_workstation})
+option(CONVC_ENABLE_GLES "Let the runtime run plans through OpenGL ES" ON)
 option(CONVC_BUILD_TESTS "Build the tests, which need the compiler" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -10,6 +10,7 @@ from toolchain import Toolchain
 TITLES = {
     "tuned": "convc tuned",
     "convc": "convc",
+    "opencl": "convc OpenCL",
     "mnn": "MNN",
     "cudnn": "cuDNN",
     "torch.compile": "torch.compile",
@@ -38,7 +39,8 @@ class Convc:
         self._errors: dict[Case, float] = {}
 
     def _plan(self, case: Case) -> Path:
-        return case.file("tuned.plan" if self._tuning_dir else "plan")
+        name = "tuned.plan" if self._tuning_dir else "plan"
+        return case.file(f"gles.{name}" if self._toolchain.backend == "gles" else name)
 
     def _flags(self, case: Case) -> list[str]:
         if not self._tuning_dir:

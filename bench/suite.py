@@ -1,5 +1,6 @@
 """Times convc and its peers on four networks at two batch sizes, checking outputs.
 
+With `-- --backend gles`, convc's OpenCL back end is a peer too.
 Untimed steps run in parallel; timed ones then have the machine to themselves.
 Exits with 1 if convc fails on a row or misses a speed target that was measured.
 """
@@ -173,7 +174,10 @@ def hold_targets(results: Results, cases: list[Case], ours: str) -> bool:
     mean = statistics.geometric_mean
     # A claim, its rows, the other contender, and bounds on a figure of the ratios.
     targets: list[Target] = [("ResNet-50 beats MNN", resnet, "mnn", min, 1, math.inf)]
-    if ours == "tuned":
+    if any(name == "opencl" for _, name in results.records):
+        claim = "OpenGL ES within 1.5x of OpenCL, in geometric mean"
+        targets = [(claim, suite, "opencl", mean, 1 / 1.5, math.inf)]
+    elif ours == "tuned":
         targets += [
             ("3x MNN, in geometric mean", suite, "mnn", mean, 3, math.inf),
             ("1.5x MNN on every row", suite, "mnn", min, 1.5, math.inf),
@@ -222,6 +226,8 @@ def main() -> int:
         convc = {"tuned": tuned, **convc}
         if args.tune:
             tune(tuned, exported, args, results)
+    if toolchain.backend == "gles":
+        convc["opencl"] = Convc(Toolchain(args, "opencl"), tolerance, args.tuning_dir)
     # The tuner times kernels, so the peers cannot prepare beside it.
     for contenders in [convc, peers] if toolchain.tunes else [convc | peers]:
         race(contenders, exported, args, results)

@@ -33,11 +33,17 @@ class CompileCost:
 class Toolchain:
     """convc's programs, with the device and flags that the command line chose."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, backend: str | None = None) -> None:
+        """`backend` replaces the one in the flags."""
+        known = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        known.add_argument("--backend")
+        chosen, flags = known.parse_known_args(args.flags)
+        self.backend: str | None = backend or chosen.backend
+        self._backend = ["--backend", self.backend] if self.backend else []
         self._bin: Path = args.bin
         self._timeout: int = args.timeout
         self._device = ["--device", args.device] if args.device else []
-        self._flags = ["--precision", args.precision, *args.flags]
+        self._flags = ["--precision", args.precision, *self._backend, *flags]
         # The tuner times kernels, so two of them cannot share the device.
         self.tunes = any(flag.partition("=")[0] == "--tune" for flag in args.flags)
         self._turn = threading.Lock() if self.tunes else nullcontext()
@@ -47,9 +53,8 @@ class Toolchain:
         with tempfile.TemporaryDirectory() as folder:
             plan = Path(folder) / "digits.plan"
             model = _EXAMPLES / "digits.onnx"
-            process.run(
-                [self._bin / "convc", "compile", model, "-o", plan, *self._device]
-            )
+            flags = [*self._device, *self._backend]
+            process.run([self._bin / "convc", "compile", model, "-o", plan, *flags])
             return self.run(plan, _EXAMPLES / "digit.npy")[1]
 
     def compile(

@@ -33,6 +33,7 @@ install(TARGETS ${CONVC_PROGRAMS} ConvcStatic ConvcShared
 install(FILES
   include/convc/Runtime/convc.h
   include/convc/Runtime/convc.hpp
+  include/convc/Runtime/convc_gles.h
   include/convc/Runtime/convc_opencl.h
   include/convc/Runtime/convc_opencl.hpp
   include/convc/Runtime/Plan.fbs

@@ -127,7 +127,7 @@ int main(int argc, char **argv) {
   // An application makes a session once, and runs it for every image.
   convc_device *device = NULL;
   convc_session *session = NULL;
-  check(convc_device_open(NULL, &device));
+  check(convc_device_open_for(plan, NULL, &device));
   check(convc_session_create(plan, device, &session));
 
   check(convc_session_write_input(session, 0, image, input->bytes));

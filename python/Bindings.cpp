@@ -93,7 +93,7 @@ load(const nb::bytes &source, bool isPath,
   nb::gil_scoped_release release;
   Plan plan = isPath ? Plan::fromFile(std::string(bytes))
                      : Plan::fromBytes(bytes.data(), bytes.size());
-  Device device = Device::open(selector ? selector->c_str() : nullptr);
+  Device device = Device::open(plan, selector ? selector->c_str() : nullptr);
   SessionOptions options;
   std::vector<std::unique_ptr<Variant>> variants;
   for (size_t i = 0; i < plan.variantCount(); ++i) {

@@ -39,6 +39,20 @@ devices = subprocess.run(
 if "selected" in devices.stdout:
     config.available_features.add("opencl")
 
+# Mesa has program binaries only with its own cache.
+config.environment["MESA_SHADER_CACHE_DIR"] = str(build / "test/mesa-cache")
+devices = subprocess.run(
+    [build / "bin/convc", "devices", "--backend", "gles"],
+    capture_output=True,
+    text=True,
+    check=False,
+)
+if "selected" in devices.stdout:
+    config.available_features.add("gles")
+
+if shutil.which("glslangValidator"):
+    config.available_features.add("glslang")
+
 intel = build / "venv/etc/OpenCL/intel"
 config.substitutions.append(
     ("%intel", f"env -u OCL_ICD_FILENAMES -u CONVC_DEVICE OCL_ICD_VENDORS={intel}")

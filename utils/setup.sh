@@ -44,4 +44,4 @@ install_packages \
   flatbuffers-compiler libflatbuffers-dev \
   protobuf-compiler libprotobuf-dev libonnx-dev \
   libgtest-dev libgmock-dev libxxhash-dev nlohmann-json3-dev \
-  ocl-icd-opencl-dev pocl-opencl-icd
+  ocl-icd-opencl-dev pocl-opencl-icd libegl-dev libgles-dev

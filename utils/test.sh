@@ -4,6 +4,7 @@
 
 source "$(dirname "$0")/setup.sh"
 install_packages oclgrind openssh-client openssh-server
+install_packages glslang-tools libegl-mesa0 libgl1-mesa-dri
 install_packages dpkg-dev file g++-aarch64-linux-gnu googletest libstb-dev pkgconf \
   python3-dev qemu-user
 install_packages chromium fonts-dejavu-core libclang-rt-22-dev

@@ -17,6 +17,10 @@ convc_library(ConvcCodegen
   Schedules/Reduction.cpp
     Schedules/Slabs.cpp
   Schedules/Winograd.cpp
+  Shaders/BindBlocks.cpp
+  Shaders/LowerAccesses.cpp
+  Shaders/SplitVectors.cpp
+  Shaders/WidenMemories.cpp
   Stage.cpp
   TileViews.cpp
 
@@ -24,4 +28,5 @@ convc_library(ConvcCodegen
     WeightReaders.cpp
   Words.cpp
 
-  LINK ConvcGraph ConvcPlan ConvcTarget MLIRPass MLIRSCFDialect)
+  LINK ConvcGraph ConvcPlan ConvcTarget MLIRPass MLIRSCFDialect
+  MLIRTransformUtils)

@@ -5,6 +5,7 @@
 #include "convc/Codegen/Passes.h"
 #include "convc/Dialect/Graph/Transforms/Passes.h"
 #include "convc/Dialect/Plan/Transforms/Passes.h"
+#include "convc/Target/Target.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -37,6 +38,9 @@ void convc::registerPasses() {
 LogicalResult
 convc::runPipeline(ModuleOp module, const PipelineOptions &options,
                    function_ref<LogicalResult(StringRef)> observe) {
+  FailureOr<Target> target = Target::of(module);
+  if (failed(target))
+    return failure();
   LogicalResult status = success();
   auto phase = [&](StringRef name, auto... passes) {
     PassManager manager(module.getContext(), ModuleOp::getOperationName(),
@@ -62,10 +66,19 @@ convc::runPipeline(ModuleOp module, const PipelineOptions &options,
       graph::createAssignLayoutsPass({layout, storage, half}));
   phase("decompose", graph::createDecomposePass(),
         graph::createPackWeightsPass({storage, half}));
-  phase("generate", codegen::createGeneratePass(),
-        plan::createShareKernelsPass());
+  if (target->usesShaders())
+    phase("generate", codegen::createGeneratePass(),
+          codegen::createWidenMemoriesPass(), codegen::createBindBlocksPass(),
+          plan::createShareKernelsPass());
+  else
+    phase("generate", codegen::createGeneratePass(),
+          plan::createShareKernelsPass());
   phase("optimize", createCanonicalizerPass(),
         createLoopInvariantCodeMotionPass(), createCSEPass());
+  if (target->usesShaders())
+    phase("legalize", codegen::createLowerAccessesPass(),
+          codegen::createSplitVectorsPass(),
+          createLoopInvariantCodeMotionPass(), createCSEPass());
   phase("plan", plan::createPlanMemoryPass());
   return status;
 }

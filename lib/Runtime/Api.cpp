@@ -3,7 +3,6 @@
 #include "Boundary.h"
 #include "Devices.h"
 
-#include <cstdlib>
 #include <exception>
 
 using namespace convc;
@@ -113,10 +112,16 @@ const schema::Plan &runtime::getSchema(const convc_plan *plan) noexcept {
 //===----------------------------------------------------------------------===//
 
 convc_status convc_device_open(const char *selector, convc_device **device) {
-  if (!selector)
-    selector = std::getenv("CONVC_DEVICE");
-  return createHandle(device, "device",
-                      [&] { return selectDevice(selector ? selector : ""); });
+  return createHandle(device, "device", [&] {
+    return selectDevice(schema::Backend::OpenCL, selector);
+  });
+}
+
+convc_status convc_device_open_for(const convc_plan *plan, const char *selector,
+                                   convc_device **device) {
+  return createHandle(device, "device", [&] {
+    return selectDevice(getSchema(nonNull(plan, "plan")).backend(), selector);
+  });
 }
 
 void convc_device_free(convc_device *device) { delete device; }
@@ -129,11 +134,10 @@ const DeviceInfo &runtime::getInfo(const convc_device *device) noexcept {
   return device->impl->info;
 }
 
-std::vector<DeviceInfo> runtime::listDevices() noexcept {
+std::vector<DeviceInfo> runtime::listDevices(schema::Backend backend) noexcept {
   std::vector<DeviceInfo> infos;
   guard([&] {
-    std::string advice;
-    for (const std::unique_ptr<Device> &device : findDevices(advice))
+    for (const std::unique_ptr<Device> &device : findDevices(backend))
       infos.push_back(std::move(device->info));
   });
   return infos;

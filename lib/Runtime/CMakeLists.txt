@@ -1,6 +1,6 @@
 # Nothing here uses LLVM or MLIR. It all uses exceptions, and lets none out.
 
-# OpenCL is loaded at run time, and not linked.
+# OpenCL and EGL are loaded at run time, and not linked.
 find_package(Threads REQUIRED)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -23,6 +23,18 @@ add_library(ConvcRuntimeObjects OBJECT
   PlanChecks.cpp
   Session.cpp
   Storage.cpp)
+if(CONVC_ENABLE_GLES)
+  target_sources(ConvcRuntimeObjects PRIVATE
+    GLES/Api.cpp
+    GLES/Context.cpp
+    GLES/Device.cpp
+    GLES/Executor.cpp
+    GLES/Layout.cpp
+    GLES/Library.cpp
+    GLES/Programs.cpp)
+else()
+  target_sources(ConvcRuntimeObjects PRIVATE GLES/Disabled.cpp)
+endif()
 set_target_properties(ConvcRuntimeObjects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden

@@ -3,32 +3,26 @@
 #include "Devices.h"
 
 #include "Error.h"
+#include "GLES/Devices.h"
 #include "OpenCL/Device.h"
 
 #include <cctype>
+#include <cstdlib>
 #include <mutex>
 
 using namespace convc;
 using namespace convc::runtime;
 
-/// Each appends its devices, or throws CONVC_NO_DEVICE if it has none.
-static constexpr void (*kBackends[])(DeviceList &) = {opencl::appendDevices};
-
-DeviceList runtime::findDevices(std::string &advice) {
+DeviceList runtime::findDevices(schema::Backend backend) {
   // Drivers initialise on the first query, and not all do so thread-safely.
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
 
   DeviceList devices;
-  for (auto appendDevices : kBackends) {
-    try {
-      appendDevices(devices);
-    } catch (const Error &error) {
-      if (error.getStatus() != CONVC_NO_DEVICE)
-        throw;
-      advice += concat(advice.empty() ? "" : "\n", error.what());
-    }
-  }
+  if (backend == schema::Backend::GLES)
+    gles::appendDevices(devices);
+  else
+    opencl::appendDevices(devices);
   for (size_t i = 0; i < devices.size(); ++i)
     devices[i]->info.index = i;
   return devices;
@@ -54,11 +48,28 @@ static bool matches(const DeviceInfo &info, const std::string &selector) {
          toLower(info.platform).find(selector) != std::string::npos;
 }
 
-std::unique_ptr<Device> runtime::selectDevice(std::string_view selector) {
-  std::string advice;
-  DeviceList devices = findDevices(advice);
-  if (devices.empty())
-    fail(CONVC_NO_DEVICE, advice);
+static std::string_view getDefaultSelector() {
+  const char *selector = std::getenv("CONVC_DEVICE");
+  return selector ? selector : "";
+}
+
+/// Returns whether `selector` started with the word that asks for OpenGL ES.
+static bool removeGles(std::string_view &selector) {
+  if (toLower(selector.substr(0, selector.find(':'))) != "gles")
+    return false;
+  selector.remove_prefix(std::min(selector.size(), sizeof("gles")));
+  return true;
+}
+
+std::unique_ptr<Device> runtime::selectDevice(schema::Backend backend,
+                                              const char *given) {
+  std::string_view selector = given ? given : getDefaultSelector();
+  if (removeGles(selector)) {
+    backend = schema::Backend::GLES;
+    if (selector.empty())
+      removeGles(selector = getDefaultSelector());
+  }
+  DeviceList devices = findDevices(backend);
 
   const DeviceInfo *best = nullptr;
   std::string lower = toLower(selector), choices;
@@ -71,7 +82,8 @@ std::unique_ptr<Device> runtime::selectDevice(std::string_view selector) {
                       ", ", info.platform, ")");
   }
   if (!best)
-    fail(CONVC_NO_DEVICE, "no OpenCL device matches '", selector,
+    fail(CONVC_NO_DEVICE, "no ", getName(backend), " device matches '",
+         selector,
          "'; set --device or CONVC_DEVICE to an index or part of a name:",
          choices);
   return std::move(devices[best->index]);

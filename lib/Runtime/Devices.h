@@ -7,12 +7,17 @@
 
 namespace convc::runtime {
 
-/// Returns the devices of every back end. `advice` receives, from each back end
-/// that has none, why not and what to do.
-DeviceList findDevices(std::string &advice);
+inline const char *getName(schema::Backend backend) {
+  return backend == schema::Backend::GLES ? "OpenGL ES" : "OpenCL";
+}
 
-/// Follows convc_device_open's rules. An empty selector matches any device.
-std::unique_ptr<Device> selectDevice(std::string_view selector);
+/// Throws CONVC_NO_DEVICE, with what to do, if there are none. No other back
+/// end's library is loaded.
+DeviceList findDevices(schema::Backend backend);
+
+/// Follows convc_device_open's rules, with `backend` for OpenCL.
+std::unique_ptr<Device> selectDevice(schema::Backend backend,
+                                     const char *selector);
 
 } // namespace convc::runtime
 

@@ -6,7 +6,10 @@
 #include "Error.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <optional>
+#include <utility>
 
 using namespace convc;
 using namespace convc::runtime;
@@ -123,6 +126,11 @@ private:
 
   void checkHeader() const {
     require(plan.format_version() != 0, "it has no format version");
+    require(plan.backend() <= schema::Backend::MAX, "unknown back end ",
+            static_cast<int>(plan.backend()));
+    require(plan.backend() == schema::Backend::OpenCL ||
+                plan.images()->size() == 0,
+            "a shader has no images");
     require(plan.weights_offset() != 0 &&
                 plan.weights_offset() % kWeightsAlignment == 0,
             "its weights start at ", plan.weights_offset(),
@@ -180,6 +188,22 @@ private:
     require(items != 0 && items <= kMaxIndex, "it launches ", items,
             " work-items");
     checkEach("argument", *dispatch.arguments());
+    if (plan.backend() == schema::Backend::GLES)
+      checkBindings(dispatch);
+  }
+
+  void checkBindings(const schema::Dispatch &dispatch) const {
+    std::array<std::optional<bool>, 256> holdsWeights;
+    for (const schema::Argument *argument : *dispatch.arguments()) {
+      if (argument->space() == schema::Space::Integer)
+        continue;
+      checkIndex("binding", argument->binding(),
+                 plan.kernels()->Get(dispatch.kernel())->storage_blocks());
+      bool isWeights = argument->space() == schema::Space::Weights;
+      require(std::exchange(holdsWeights[argument->binding()], isWeights) !=
+                  !isWeights,
+              "one binding has both weights and tensors");
+    }
   }
 
   void check(const schema::Argument &argument) const {

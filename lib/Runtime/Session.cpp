@@ -3,6 +3,7 @@
 #include "Session.h"
 
 #include "Boundary.h"
+#include "Devices.h"
 
 #include <algorithm>
 #include <cstring>
@@ -39,6 +40,13 @@ Session::Session(const Plan &plan, const Device &device,
     : checksum(plan.getChecksum()),
       dispatches(plan.getSchema().dispatches()->size()) {
   convc_session_options options = readOptions(given);
+  if (schema::Backend needed = plan.getSchema().backend();
+      needed != device.info.backend)
+    fail(CONVC_UNSUPPORTED, "the plan was compiled for ", getName(needed),
+         ", but '", device.info.name, "' was opened through ",
+         getName(device.info.backend),
+         "; open the device with convc_device_open_for, or recompile with "
+         "another --backend");
   const Session *sibling = options.share ? &options.share->impl : nullptr;
   if (sibling && sibling->checksum != checksum)
     fail(CONVC_INVALID_ARGUMENT, "the session to share is of another plan");

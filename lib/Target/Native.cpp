@@ -12,6 +12,10 @@ static StringRef getFamily(const runtime::DeviceInfo &device) {
     return "generic";
   std::string identity =
       device.name + " " + device.vendor + " " + device.version;
+  // Only OpenCL tells NVIDIA's generations apart.
+  if (device.backend == schema::Backend::GLES &&
+      StringRef(device.vendor).starts_with("NVIDIA"))
+    return "nvidia-sm90";
   for (auto [word, family] : {std::pair("Adreno", "adreno"),
                               {"Mali", "mali"},
                               {"Intel", "intel-xe"},
@@ -22,12 +26,24 @@ static StringRef getFamily(const runtime::DeviceInfo &device) {
   return "generic";
 }
 
-Target convc::getNativeTarget(const runtime::DeviceInfo &device) {
+static Target getShaderTarget(const runtime::DeviceInfo &device) {
+  StringRef family = getFamily(device);
+  Target target = llvm::cantFail(
+      llvm::cantFail(
+          Target::load(family == "generic" ? "generic-gles" : family))
+          .through("gles"));
+  target.maxWorkgroupSize = std::min<int64_t>(device.maxWorkgroupSize, 1024);
+  target.localMemoryBytes = device.localMemoryBytes;
+  target.maxStorageBlocks = device.maxStorageBlocks;
+  target.maxBlockBytes = device.maxBlockBytes;
+  return target;
+}
+
+static Target getOpenCLTarget(const runtime::DeviceInfo &device) {
   Target target = llvm::cantFail(Target::load(getFamily(device)));
   auto has = [&](StringRef extension) {
     return llvm::is_contained(device.extensions, extension);
   };
-  target.name = device.name;
   target.maxWorkgroupSize =
       std::min(target.maxWorkgroupSize, device.maxWorkgroupSize);
   target.localMemoryBytes =
@@ -48,6 +64,14 @@ Target convc::getNativeTarget(const runtime::DeviceInfo &device) {
   // Other vendors count units that differ from ours, or from model to model.
   if (device.nvidiaComputeCapability > 0)
     target.computeUnits = device.computeUnits;
+  return target;
+}
+
+Target convc::getNativeTarget(const runtime::DeviceInfo &device) {
+  Target target = device.backend == schema::Backend::GLES
+                      ? getShaderTarget(device)
+                      : getOpenCLTarget(device);
+  target.name = device.name;
   if (device.type == "cpu")
     target.memoryLatencyCycles = 0;
   return target;

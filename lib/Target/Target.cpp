@@ -24,6 +24,7 @@ template <typename T, typename Visit>
 static void visitFields(T &target, Visit visit) {
   using Choices = std::initializer_list<StringRef>;
   visit("name", target.name, Choices{});
+  visit("backend", target.backend, Choices{"opencl", "gles"});
   visit("max_workgroup_size", target.maxWorkgroupSize, 16, 1e6);
   visit("local_memory_bytes", target.localMemoryBytes, 4096, 1e9);
   visit("max_image_size", target.maxImageSize, 0, 1e9);
@@ -36,6 +37,8 @@ static void visitFields(T &target, Visit visit) {
   visit("matrix_inputs", target.matrixInputs, "mk");
   visit("matrix_weights", target.matrixWeights, "nk");
   visit("matrix_local_bytes", target.matrixLocalBytes, 0, 1e9);
+  visit("max_storage_blocks", target.maxStorageBlocks, 4, 1e6);
+  visit("max_block_bytes", target.maxBlockBytes, 4096, 1e12);
   visit("layout", target.layout, Choices{"nchw", "nhwc", "nc4hw4", "nc16hw16"});
   visit("storage", target.storage, Choices{"buffer", "image"});
   visit("staging", target.staging);
@@ -144,6 +147,21 @@ Expected<Target> Target::parse(StringRef text) {
         "agree on m, n, k and the number of lanes");
   if (!object->empty())
     return makeError("unknown field \"{0}\"", object->begin()->first.str());
+  return target->through(target->backend);
+}
+
+Expected<Target> Target::through(StringRef wanted) const {
+  Target target = *this;
+  target.backend = wanted;
+  if (usesShaders() && !target.usesShaders())
+    return makeError("the target '{0}' is for --backend gles", name);
+  if (target.usesShaders()) {
+    target.maxImageSize = target.matrixLocalBytes = 0;
+    target.storage = "buffer";
+    target.subgroups = target.matrixUnit = "";
+    if (target.dotProduct != "emulated")
+      target.dotProduct = "";
+  }
   return target;
 }
 

@@ -40,7 +40,7 @@ def call(*command):
     )
     if done.returncode != 0:
         raise RuntimeError(
-            f"{command[0]} exited with {done.returncode}: {done.stderr[-1500:]}"
+            f"{command[0]} exited with {done.returncode}: {(done.stderr or done.stdout)[-1500:]}"
         )
     return done
 
@@ -53,7 +53,12 @@ def draw(seed, native, small):
     profile["dot_product"] = native["dot_product"] or "emulated"
     if rng.random() < 0.25:
         profile |= {"max_scratch_bytes": 100_000, "max_launch_multiplies": 200_000}
-    if rng.random() < 0.4:
+    if profile["backend"] == "gles":
+        profile["max_storage_blocks"] = int(
+            rng.choice([4, native["max_storage_blocks"]])
+        )
+        profile["half_arithmetic"] = bool(rng.random() < 0.7)
+    elif rng.random() < 0.4:
         profile["matrix_unit"] = native["matrix_unit"] or "emulated"
         profile["local_memory_bytes"] = max(profile["local_memory_bytes"], 32768)
     half, manual = (
@@ -95,7 +100,7 @@ def check(options, native, folder, seed):
     for number, array in enumerate(model.inputs.values()):
         np.save(folder / f"input_{number}.npy", array)
         inputs += ["--input", folder / f"input_{number}.npy"]
-    if options.keep:
+    if options.keep or options.validator:
         flags += ["--dump-dir", folder / "dump"]
     convc = options.bin / "convc"
     call(
@@ -108,6 +113,9 @@ def check(options, native, folder, seed):
         folder / "target.json",
         *flags,
     )
+    if options.validator:
+        for shader in sorted(folder.glob("dump/*.comp")):
+            call(*shlex.split(options.validator), shader)
     run = call(
         *shlex.split(options.checker),
         options.bin / "convc-run",
@@ -166,14 +174,13 @@ def main():
         default="",
         help="a command that runs convc-run, and prints only faults",
     )
+    parser.add_argument("--backend", choices=["opencl", "gles"], default="opencl")
+    parser.add_argument("--validator", help="a command that checks each shader")
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
 
-    native = json.loads(
-        call(
-            *shlex.split(options.checker), options.bin / "convc", "devices", "--json"
-        ).stdout
-    )
+    devices = [options.bin / "convc", "devices", "--backend", options.backend, "--json"]
+    native = json.loads(call(*shlex.split(options.checker), *devices).stdout)
     native |= options.profile
     seeds = range(options.seed, options.seed + -(-options.cases // CASES_PER_MODEL))
     with ProcessPoolExecutor(options.jobs) as pool:

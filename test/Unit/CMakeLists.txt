@@ -13,6 +13,9 @@ add_executable(convc-runtime-tests
   Runtime/PlanTest.cpp
   Runtime/SessionTest.cpp
   Runtime/TestPlan.cpp)
+if(CONVC_ENABLE_GLES)
+  target_sources(convc-runtime-tests PRIVATE Runtime/GlesTest.cpp)
+endif()
 set_target_properties(convc-runtime-tests PROPERTIES OUTPUT_NAME RuntimeTests)
 target_include_directories(convc-runtime-tests PRIVATE
   ${PROJECT_SOURCE_DIR}/lib/Runtime)

@@ -3,6 +3,7 @@
 #include "Execute.h"
 
 #include "convc/Runtime/Handles.h"
+#include "convc/Runtime/convc_gles.h"
 
 #include <algorithm>
 
@@ -16,6 +17,11 @@ static constexpr size_t kDefaultProfileRuns = 9;
 void run::check(convc_status status) {
   if (status != CONVC_OK)
     throw std::runtime_error(convc_last_error());
+}
+
+void run::keepOnThread(const convc_plan *plan, convc_session *session) {
+  if (runtime::getSchema(plan).backend() == schema::Backend::GLES)
+    check(convc_gles_acquire(session));
 }
 
 double run::getMsSince(Clock::time_point start) {
@@ -77,8 +83,8 @@ static std::vector<double> profile(convc_session *session, size_t dispatches,
 Results run::execute(const convc_plan *plan, const std::vector<Bytes> &inputs,
                      const Options &options) {
   convc_device *device = nullptr;
-  check(convc_device_open(options.device ? options.device->c_str() : nullptr,
-                          &device));
+  check(convc_device_open_for(
+      plan, options.device ? options.device->c_str() : nullptr, &device));
   runtime::DevicePtr deviceOwner(device);
   Results results{.device = convc_device_name(device)};
 
@@ -86,6 +92,7 @@ Results run::execute(const convc_plan *plan, const std::vector<Bytes> &inputs,
   convc_session *session = nullptr;
   check(convc_session_create(plan, device, &session));
   runtime::SessionPtr sessionOwner(session);
+  keepOnThread(plan, session);
   results.outputs = infer(plan, session, inputs);
   results.firstResultMs = getMsSince(start);
 

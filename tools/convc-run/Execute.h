@@ -34,6 +34,9 @@ struct Results {
 /// Throws the runtime's message unless `status` is CONVC_OK.
 void check(convc_status status);
 
+/// Spares each call on a session the cost of moving between threads.
+void keepOnThread(const convc_plan *plan, convc_session *session);
+
 double getMsSince(Clock::time_point start);
 /// Runs a session once, and returns the milliseconds that it took.
 double timeRun(convc_session *session);

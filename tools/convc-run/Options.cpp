@@ -12,7 +12,8 @@ using namespace convc::run;
 const char *run::getHelp() {
   return R"(usage: convc-run PLAN [options]
 
-Runs a plan that 'convc compile' wrote, on an OpenCL device.
+Runs a plan that 'convc compile' wrote, on a device of the plan's back end:
+OpenCL or OpenGL ES.
 
   --input [NAME=]FILE.npy  An input; repeatable. Unnamed ones go in graph order.
   --variant N              Of a plan with several input shapes, the one to run.

@@ -62,6 +62,9 @@ std::string Server::open(const std::string &selector) {
       {"max_image_size", info.maxImageSize},
       {"compute_units", info.computeUnits},
       {"nvidia_compute_capability", info.nvidiaComputeCapability},
+      {"max_storage_blocks", info.maxStorageBlocks},
+      {"max_block_bytes", info.maxBlockBytes},
+      {"backend", schema::EnumNameBackend(info.backend)},
       {"host_cores", std::thread::hardware_concurrency()}};
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
@@ -78,6 +81,7 @@ void Server::load(const std::string &bytes) {
   options.replay = CONVC_REPLAY_NEVER;
   check(convc_session_create_with(loaded, device.get(), &options, &created));
   session.reset(created);
+  keepOnThread(loaded, created);
   for (size_t i = 0; const convc_port *port = convc_plan_input(loaded, i);
        ++i) {
     std::vector<char> data(port->bytes);

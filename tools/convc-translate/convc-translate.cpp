@@ -24,14 +24,26 @@ static void registerImporter(StringRef name, StringRef summary,
       registerDialects);
 }
 
-static LogicalResult emitOpenCL(ModuleOp module, raw_ostream &os) {
+static LogicalResult emitSource(ModuleOp module, raw_ostream &os,
+                                StringRef backend) {
   FailureOr<Target> target = Target::of(module);
   if (failed(target))
     return failure();
+  target->backend = backend;
   FailureOr<std::string> text = source::printProgram(
       llvm::to_vector(module.getOps<func::FuncOp>()), *target);
   os << text.value_or("");
   return text;
+}
+
+static void registerPrinter(StringRef name, StringRef summary,
+                            StringRef backend) {
+  TranslateFromMLIRRegistration(
+      name, summary,
+      [backend](ModuleOp module, raw_ostream &os) {
+        return emitSource(module, os, backend);
+      },
+      registerDialects);
 }
 
 static void listOperators(bool) {
@@ -49,8 +61,8 @@ int main(int argc, char **argv) {
   registerImporter("import-onnx", "ONNX to the graph dialect", importONNX);
   registerImporter("import-tflite", "TFLite to the graph dialect",
                    importTFLite);
-  TranslateFromMLIRRegistration("emit-opencl", "Kernels to OpenCL C",
-                                emitOpenCL, registerDialects);
+  registerPrinter("emit-opencl", "Kernels to OpenCL C", "opencl");
+  registerPrinter("emit-glsl", "A legalised kernel to GLSL ES", "gles");
   TranslateFromMLIRRegistration("emit-plan", "The plan dialect to a plan file",
                                 writePlan, registerDialects);
   return failed(mlirTranslateMain(argc, argv, "convc's translator\n")) ? 1 : 0;

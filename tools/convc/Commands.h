@@ -6,12 +6,20 @@
 #include "convc/Import/Import.h"
 #include "convc/Pipeline/Pipeline.h"
 #include "convc/Runtime/Handles.h"
+#include "convc/Runtime/Introspection.h"
 #include "convc/Target/FlatBuffer.h"
 #include "convc/Tuning/Database.h"
 
 namespace convc {
 
 enum ExitStatus : uint8_t { kSuccess, kFailure, kWrongUsage };
+
+/// Returns the selector of `device` among those of `backend`.
+inline std::string selectIn(StringRef backend, StringRef device) {
+  bool isPlain =
+      backend != "gles" || device.split(':').first.equals_insensitive(backend);
+  return (isPlain ? "" : "gles:") + device.str();
+}
 
 /// What `compile` and `verify` share.
 struct CompileOptions {
@@ -31,8 +39,13 @@ struct CompileOptions {
   /// What each further variant has in the place of `import.inputShapes`.
   std::vector<std::vector<ImportOptions::InputShape>> variants;
   bool embedBinaries = false;
+  /// "opencl" or "gles".
+  std::string backend;
 
   bool namesProfile() const { return !target.empty() && target != "native"; }
+  /// Returns the profile that `target` names, for the back end.
+  Expected<Target> loadProfile() const;
+  std::string getSelector() const { return selectIn(backend, device); }
 };
 
 struct InspectOptions {
@@ -77,6 +90,9 @@ FailureOr<T> reported(Expected<T> value) {
 /// Returns the runtime's last error, unless `status` is success.
 llvm::Error check(convc_status status);
 Expected<runtime::DevicePtr> openDevice(StringRef selector);
+std::vector<runtime::DeviceInfo> listDevices(StringRef backend);
+/// Returns the back end without --backend: the profile's, else the selector's.
+std::string getDefaultBackend(StringRef target, StringRef device);
 
 /// Returns the target, and the entries of the tuning database that apply to it.
 Expected<tuning::Section> resolveSetup(const CompileOptions &options);
@@ -92,7 +108,7 @@ ExitStatus runCompile(const CompileOptions &options, StringRef output);
 ExitStatus runVerify(const CompileOptions &options,
                      ArrayRef<std::string> inputs);
 ExitStatus runInspect(const InspectOptions &options);
-ExitStatus runDevices(StringRef selector, bool json);
+ExitStatus runDevices(StringRef backend, StringRef selector, bool json);
 
 } // namespace convc
 

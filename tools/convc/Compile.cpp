@@ -93,7 +93,8 @@ static LogicalResult dumpKernels(StringRef folder, ModuleOp module) {
   FailureOr<Target> target = Target::of(module);
   for (func::FuncOp kernel : module.getOps<func::FuncOp>())
     if (failed(target) ||
-        failed(writeFile(folder + "/" + kernel.getSymName() + ".cl",
+        failed(writeFile(folder + "/" + kernel.getSymName() +
+                             (target->usesShaders() ? ".comp" : ".cl"),
                          [&](raw_ostream &os) {
                            FailureOr<std::string> text =
                                source::printProgram(kernel, *target);
@@ -187,7 +188,7 @@ ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
 
   runtime::DevicePtr device;
   if (options.embedBinaries) {
-    Expected<runtime::DevicePtr> opened = openDevice(options.device);
+    Expected<runtime::DevicePtr> opened = openDevice(options.getSelector());
     if (!opened)
       return report(makeError("--embed-binaries needs the plan's device: {0}",
                               toString(opened.takeError())));

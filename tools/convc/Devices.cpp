@@ -31,29 +31,52 @@ static void printJSON(ArrayRef<runtime::DeviceInfo> devices,
   llvm::outs() << formatv("{0:2}\n", json::Value(std::move(profile)));
 }
 
-ExitStatus convc::runDevices(StringRef selector, bool json) {
-  std::vector<runtime::DeviceInfo> devices = runtime::listDevices();
+std::vector<runtime::DeviceInfo> convc::listDevices(StringRef backend) {
+  return runtime::listDevices(backend == "gles" ? schema::Backend::GLES
+                                                : schema::Backend::OpenCL);
+}
+
+static void printDevices(ArrayRef<runtime::DeviceInfo> devices,
+                         const runtime::DeviceInfo *selected,
+                         StringRef advice) {
+  if (devices.empty())
+    llvm::outs() << "  none; install " << advice << " for the CPU\n";
+  for (const runtime::DeviceInfo &device : devices)
+    llvm::outs() << formatv("  {0}: {1} ({2}, {3}){4}\n", device.index,
+                            device.name, device.type, device.platform,
+                            &device == selected ? ", selected" : "");
+}
+
+ExitStatus convc::runDevices(StringRef backend, StringRef selector, bool json) {
+  bool isGles = backend == "gles";
+  std::vector<runtime::DeviceInfo> devices = listDevices(backend);
   const runtime::DeviceInfo *selected = nullptr;
   if (!devices.empty() || !selector.empty()) {
-    Expected<runtime::DevicePtr> device = openDevice(selector);
+    Expected<runtime::DevicePtr> device =
+        openDevice(selectIn(backend, selector));
     if (!device)
       return report(device.takeError());
+    if (runtime::getInfo(device->get()).backend == schema::Backend::GLES &&
+        !isGles)
+      return report(
+          llvm::createStringError("that device needs --backend gles"));
     selected = &devices[runtime::getInfo(device->get()).index];
   }
   if (json) {
     printJSON(devices, selected ? getNativeTarget(*selected)
-                                : Target::getBuiltIn().front());
+                                : cantFail(Target::load(isGles ? "generic-gles"
+                                                               : "generic")));
     return kSuccess;
   }
 
   raw_ostream &os = llvm::outs();
-  os << "Devices:\n";
-  if (devices.empty())
-    os << "  none; install an OpenCL driver, or pocl-opencl-icd for the CPU\n";
-  for (const runtime::DeviceInfo &device : devices)
-    os << formatv("  {0}: {1} ({2}, {3}){4}\n", device.index, device.name,
-                  device.type, device.platform,
-                  &device == selected ? ", selected" : "");
+  if (!isGles) {
+    os << "Devices:\n";
+    printDevices(devices, selected, "an OpenCL driver, or pocl-opencl-icd");
+  }
+  os << "Devices for --backend gles:\n";
+  printDevices(isGles ? ArrayRef(devices) : ArrayRef(listDevices("gles")),
+               selected, "an OpenGL ES 3.1 driver, or libegl-mesa0");
   os << "Targets:\n";
   for (const Target &target : Target::getBuiltIn())
     os << "  " << target.name << '\n';

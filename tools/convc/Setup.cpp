@@ -24,17 +24,36 @@ static std::string listNames(const Sections &sections) {
       "; ");
 }
 
+Expected<Target> CompileOptions::loadProfile() const {
+  Expected<Target> profile = Target::load(
+      target == "generic" && backend == "gles" ? "generic-gles" : target);
+  return profile ? profile->through(backend) : profile.takeError();
+}
+
+std::string convc::getDefaultBackend(StringRef target, StringRef device) {
+  // What is wrong with a profile is reported when it is used.
+  std::optional<Target> profile =
+      llvm::expectedToOptional(Target::load(target));
+  if (device.empty())
+    device = std::getenv("CONVC_DEVICE");
+  bool isGles = (profile && profile->usesShaders()) ||
+                device.split(':').first.equals_insensitive("gles");
+  return isGles ? "gles" : "opencl";
+}
+
 static Expected<Target> resolveTarget(const CompileOptions &options) {
   if (options.namesProfile())
-    return Target::load(options.target);
+    return options.loadProfile();
   if (options.target.empty() && options.device.empty() &&
-      runtime::listDevices().empty()) {
-    llvm::errs()
-        << "note: found no OpenCL device, so compiling for the generic "
-           "target; --target names another\n";
-    return Target::load("generic");
+      listDevices(options.backend).empty()) {
+    bool isGles = options.backend == "gles";
+    StringRef name = isGles ? "generic-gles" : "generic";
+    llvm::errs() << "note: found no " << (isGles ? "OpenGL ES 3.1" : "OpenCL")
+                 << " device, so compiling for the " << name
+                 << " target; --target names another\n";
+    return Target::load(name);
   }
-  Expected<runtime::DevicePtr> device = openDevice(options.device);
+  Expected<runtime::DevicePtr> device = openDevice(options.getSelector());
   if (!device)
     return device.takeError();
   return getNativeTarget(runtime::getInfo(device->get()));
@@ -44,7 +63,7 @@ static Expected<Target> resolveTarget(const CompileOptions &options) {
 /// driver, or else those of other drivers.
 static std::optional<Sections> findLocal(ArrayRef<Section> sections,
                                          const CompileOptions &options) {
-  auto device = llvm::expectedToOptional(openDevice(options.device));
+  auto device = llvm::expectedToOptional(openDevice(options.getSelector()));
   if (!device)
     return std::nullopt;
   const runtime::DeviceInfo &info = runtime::getInfo(device->get());
@@ -53,7 +72,7 @@ static std::optional<Sections> findLocal(ArrayRef<Section> sections,
   for (const Section *section : found)
     if (section->driver == info.driver)
       return Sections{section};
-  if (found.size() == 1)
+  if (found.size() == 1 && found.front()->target.backend == options.backend)
     llvm::errs() << "note: the driver is now " << info.driver << ", but "
                  << options.database << " was tuned on " << listNames(found)
                  << "; its entries apply, and --tune may improve on them\n";
@@ -67,7 +86,7 @@ static Expected<Sections> findSections(ArrayRef<Section> sections,
     return StringRef(section.getName()).contains_insensitive(options.device);
   };
   if (options.namesProfile()) {
-    Expected<Target> target = Target::load(options.target);
+    Expected<Target> target = options.loadProfile();
     if (!target)
       return target.takeError();
     return filter(sections, [&](const Section &section) {
@@ -90,13 +109,30 @@ static Expected<Sections> findSections(ArrayRef<Section> sections,
   return named;
 }
 
+/// Returns the sections of `backend`. Shaders also take OpenCL's, for a device
+/// that they have not been tuned on.
+static std::vector<Section> getUsable(ArrayRef<Section> sections,
+                                      StringRef backend) {
+  std::vector<Section> usable;
+  for (const Section &section : sections) {
+    auto supersedes = [&](const Section &other) {
+      return other.target.usesShaders() && other.device == section.device;
+    };
+    if (section.target.backend == backend ||
+        (backend == "gles" && llvm::none_of(sections, supersedes)))
+      usable.push_back(section);
+  }
+  return usable;
+}
+
 Expected<Section> convc::resolveSetup(const CompileOptions &options) {
   Section setup;
   if (!options.database.empty()) {
     Expected<Database> database = Database::read(options.database);
     if (!database)
       return database.takeError();
-    ArrayRef<Section> sections = database->getSections();
+    std::vector<Section> sections =
+        getUsable(database->getSections(), options.backend);
     Expected<Sections> found = findSections(sections, options);
     if (!found)
       return found.takeError();
@@ -109,7 +145,12 @@ Expected<Section> convc::resolveSetup(const CompileOptions &options) {
                    << " applies to this target; it lists: "
                    << listNames(Sections(llvm::make_pointer_range(sections)))
                    << '\n';
-    else if (setup = *found->front(); !options.namesProfile())
+    else
+      setup = *found->front();
+    if (!found->empty() && setup.target.backend != options.backend)
+      llvm::errs() << "note: using the schedules that OpenCL found fastest on "
+                   << setup.device << "; --tune may improve on them\n";
+    else if (!found->empty() && !options.namesProfile())
       return setup;
   }
   Expected<Target> target = resolveTarget(options);

@@ -14,9 +14,8 @@ static constexpr double kConnectSeconds = 20;
 /// Returns what the database already holds for the runners' device.
 static Expected<Section> findKnown(const CompileOptions &options,
                                    const runtime::DeviceInfo &device) {
-  Expected<Target> target = options.namesProfile()
-                                ? Target::load(options.target)
-                                : getNativeTarget(device);
+  Expected<Target> target =
+      options.namesProfile() ? options.loadProfile() : getNativeTarget(device);
   if (!target)
     return target.takeError();
   Expected<Database> database = options.database.empty()
@@ -40,7 +39,7 @@ FailureOr<Section> convc::runTuner(const CompileOptions &options) {
   double start = now();
   catchInterrupts();
   Expected<std::vector<Runner>> runners =
-      connect(options.runners, options.device, start + kConnectSeconds);
+      connect(options.runners, options.getSelector(), start + kConnectSeconds);
   FailureOr<Section> known =
       reported(runners ? findKnown(options, runners->front().device)
                        : runners.takeError());

@@ -251,7 +251,7 @@ llvm::Error Verifier::run() {
 
 ExitStatus convc::runVerify(const CompileOptions &options,
                             ArrayRef<std::string> inputs) {
-  Expected<runtime::DevicePtr> device = openDevice(options.device);
+  Expected<runtime::DevicePtr> device = openDevice(options.getSelector());
   if (!device)
     return report(device.takeError());
   Expected<tuning::Section> setup = resolveSetup(options);

@@ -56,6 +56,8 @@ struct CommandLine {
   cl::opt<std::string> device{"device", cl::sub(deviceUsers),
                               cl::value_desc("gpu|cpu|index|name"),
                               cl::desc("Default: $CONVC_DEVICE, or a GPU")};
+  Choice backend{"backend", cl::sub(deviceUsers), cl::value_desc("opencl|gles"),
+                 cl::desc("Default: the target's, or opencl")};
   Choice precision{"precision", both, cl::value_desc("f32|f16"),
                    cl::init("f32"),
                    cl::desc("How tensors and weights are held")};
@@ -107,6 +109,10 @@ struct CommandLine {
       "profile", cl::sub(inspect), cl::value_desc("file"),
       cl::desc("Add what convc-run --profile measured to the page")};
 
+  std::string getBackend() const {
+    return backend.empty() ? getDefaultBackend(target, device)
+                           : backend.getValue();
+  }
   Expected<CompileOptions> getCompileOptions() const;
 };
 } // namespace
@@ -147,6 +153,7 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       tune,
       {runners.begin(), runners.end()}};
   options.embedBinaries = embed;
+  options.backend = getBackend();
   if (llvm::Error error = parseShapes(shapes, options.import.inputShapes))
     return error;
   for (StringRef list : variants)
@@ -160,7 +167,7 @@ static ExitStatus run(const CommandLine &line) {
   if (line.inspect)
     return runInspect({line.plan, line.json, line.html, line.profile});
   if (line.devices)
-    return runDevices(line.device, line.json);
+    return runDevices(line.getBackend(), line.device, line.json);
   if (line.merge)
     return runMergeTuning(llvm::to_vector(line.databases), line.output);
   if (!line.compile && !line.verify) {
@@ -199,9 +206,9 @@ int main(int argc, char **argv) {
   CommandLine line;
   cl::SetVersionPrinter(
       [](raw_ostream &os) { os << "convc " CONVC_VERSION "\n"; });
-  if (!cl::ParseCommandLineOptions(
-          argc, argv, "Compiles convolutional networks to OpenCL\n",
-          &llvm::errs()))
+  if (!cl::ParseCommandLineOptions(argc, argv,
+                                   "Compiles convolutional networks for GPUs\n",
+                                   &llvm::errs()))
     return kWrongUsage;
   ExitStatus status = run(line);
   llvm::outs().flush();

@@ -5,6 +5,7 @@
 
 #include "convc/Dialect/Plan/IR/Plan.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/Pass.h"
 

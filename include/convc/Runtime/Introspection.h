@@ -19,7 +19,8 @@ namespace convc::runtime {
 const schema::Plan &getSchema(const convc_plan *plan) noexcept;
 
 struct DeviceInfo {
-  /// Its place in `listDevices()`, which is also a selector.
+  schema::Backend backend = schema::Backend::OpenCL;
+  /// Its place in `listDevices(backend)`, which is also a selector.
   size_t index = 0;
   std::string name, platform, vendor, version, driver;
   /// "gpu", "cpu" or "other".
@@ -33,10 +34,13 @@ struct DeviceInfo {
   int64_t clockMHz = 0;
   /// Ten times the major version plus the minor; 0 for other vendors.
   int64_t nvidiaComputeCapability = 0;
+  /// A shader's limits; 0 for OpenCL.
+  int64_t maxStorageBlocks = 0, maxBlockBytes = 0;
 };
 
-/// Returns the devices of every platform, which may be none.
-std::vector<DeviceInfo> listDevices() noexcept;
+/// Returns a back end's devices on every platform, which may be none.
+std::vector<DeviceInfo>
+listDevices(schema::Backend backend = schema::Backend::OpenCL) noexcept;
 
 const DeviceInfo &getInfo(const convc_device *device) noexcept;
 

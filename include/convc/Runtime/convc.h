@@ -2,8 +2,8 @@
 //
 // Load a plan, open a device, create a session from the two, then write the
 // inputs, run and read the outputs as often as needed. convc_opencl.h adds the
-// application's own queues, buffers and events, and convc.hpp wraps this header
-// for C++.
+// application's own queues, buffers and events, convc_gles.h its EGL context,
+// and convc.hpp wraps this header for C++.
 //
 // Errors. A function that can fail returns a status, and convc_last_error()
 // says why. A handle that it was to create is then set to NULL.
@@ -154,8 +154,12 @@ const convc_port *convc_plan_output(const convc_plan *plan, size_t index);
 
 /// Finds a device on any platform. `selector` is "gpu", "cpu", an index of one
 /// or two digits, or part of a device's or platform's name, in any case. NULL
-/// stands for $CONVC_DEVICE, or else any device. Among matches a GPU wins.
+/// stands for $CONVC_DEVICE, or else any device. Among matches a GPU wins. The
+/// device is OpenCL's, unless the selector is "gles" or starts with "gles:".
 convc_status convc_device_open(const char *selector, convc_device **device);
+/// Does the same among the devices of the back end that `plan` needs.
+convc_status convc_device_open_for(const convc_plan *plan, const char *selector,
+                                   convc_device **device);
 void convc_device_free(convc_device *device);
 const char *convc_device_name(const convc_device *device);
 

@@ -127,6 +127,11 @@ public:
   static Device open(const char *selector = nullptr) {
     return Device(detail::create<convc_device>(convc_device_open, selector));
   }
+  /// Opens a device of the back end that `plan` needs.
+  static Device open(const Plan &plan, const char *selector = nullptr) {
+    return Device(detail::create<convc_device>(convc_device_open_for,
+                                               plan.get(), selector));
+  }
 
   const char *name() const { return convc_device_name(get()); }
 };

@@ -15,16 +15,19 @@ namespace convc::source {
 struct Requirements {
   /// Files of kernels/, without their extension.
   std::set<std::string> helpers;
-  /// "images", and OpenCL extensions.
+  /// The features of a plan.
   std::set<std::string> features;
 
   /// Returns the helpers' source, which must precede the kernels.
   std::string getPreamble() const;
 };
 
-/// Returns the OpenCL C of `kernel`, and adds to `needs`.
+/// Returns `kernel` in the target's language, and adds to `needs`.
 FailureOr<std::string> printKernel(mlir::func::FuncOp kernel,
                                    const Target &target, Requirements &needs);
+
+/// Returns how many storage blocks and bindings a shader needs.
+int64_t countStorageBlocks(mlir::func::FuncOp kernel);
 
 /// Returns a whole program of `kernels`, preamble included.
 FailureOr<std::string> printProgram(ArrayRef<mlir::func::FuncOp> kernels,

@@ -15,6 +15,8 @@ namespace convc {
 /// name.
 struct Target {
   std::string name;
+  /// "opencl" or "gles".
+  std::string backend;
 
   // Capabilities. A plan that uses one needs it on its device.
   int64_t maxWorkgroupSize = 0;
@@ -28,6 +30,8 @@ struct Target {
   /// What a kernel that uses the matrix unit may declare, if that is more than
   /// the device reports.
   int64_t matrixLocalBytes = 0;
+  /// How many blocks a shader may declare, and how large one may be.
+  int64_t maxStorageBlocks = 0, maxBlockBytes = 0;
 
   // Preferences and budgets.
   std::string layout, storage;
@@ -53,6 +57,11 @@ struct Target {
   int64_t getLocalBytes(bool usesMatrixUnit) const {
     return std::max(localMemoryBytes, usesMatrixUnit ? matrixLocalBytes : 0);
   }
+
+  /// Returns whether its kernels are compute shaders, which have no pointers.
+  bool usesShaders() const { return backend == "gles"; }
+  /// Returns the same device as `backend` reaches it.
+  Expected<Target> through(StringRef backend) const;
 
   static std::vector<Target> getBuiltIn();
   /// Returns a built-in target by name, or the profile in a JSON file.

@@ -10,6 +10,7 @@
 #include "convc/Target/Source.h"
 
 #include <deque>
+#include <map>
 
 using namespace convc;
 using namespace mlir;
@@ -54,7 +55,8 @@ private:
   int64_t addImage(kernel::ImageType type, int64_t dataOffset);
   void placeScratch();
   LogicalResult addKernels();
-  Offset<schema::Argument> addArgument(Value memory, bool isWritten);
+  Offset<schema::Argument> addArgument(Value memory, BlockArgument parameter);
+  LogicalResult checkBlocks(plan::DispatchOp op);
   Offset<schema::Dispatch> addDispatch(plan::DispatchOp op);
   Offset<Vector<Offset<schema::Binary>>> addBinaries();
 
@@ -136,13 +138,15 @@ LogicalResult PlanWriter::addKernels() {
     kernelNumbers[kernel.getSymName()] = kernels.size();
     kernels.push_back(schema::CreateKernelDirect(
         builder, kernel.getSymName().str().c_str(), text->c_str(),
-        kernel->getAttrOfType<IntegerAttr>(kernel::kWorkgroupSizeAttr)
-            .getInt()));
+        kernel->getAttrOfType<IntegerAttr>(kernel::kWorkgroupSizeAttr).getInt(),
+        target.usesShaders() ? kernel::getLocalBytes(kernel.getBody()) : 0,
+        target.usesShaders() ? source::countStorageBlocks(kernel) : 0));
   }
   return success();
 }
 
-Offset<schema::Argument> PlanWriter::addArgument(Value memory, bool isWritten) {
+Offset<schema::Argument> PlanWriter::addArgument(Value memory,
+                                                 BlockArgument parameter) {
   Place place = places.at(memory);
   auto index = static_cast<int32_t>(place.index);
   auto buffer = dyn_cast<kernel::BufferType>(memory.getType());
@@ -151,7 +155,37 @@ Offset<schema::Argument> PlanWriter::addArgument(Value memory, bool isWritten) {
   return schema::CreateArgument(
       builder, place.space, index,
       buffer ? getDataType(buffer.getElementType()) : DataType::F32,
-      place.offset, buffer ? buffer.getBytes() : 0, tensor, isWritten);
+      place.offset, buffer ? buffer.getBytes() : 0, tensor,
+      kernel::isWritten(parameter),
+      target.usesShaders() ? kernel::getBinding(parameter) : 0);
+}
+
+/// A block covers what lies between its memories too.
+LogicalResult PlanWriter::checkBlocks(plan::DispatchOp op) {
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(op, op.getKernelAttr());
+  std::map<std::pair<int64_t, Space>, std::pair<int64_t, int64_t>> spans;
+  for (auto [memory, parameter] :
+       llvm::zip(op.getMemories(), kernel.getArguments())) {
+    Place place = places.at(memory);
+    auto &[begin, end] =
+        spans
+            .try_emplace({kernel::getBinding(parameter), place.space},
+                         place.offset, 0)
+            .first->second;
+    begin = std::min(begin, place.offset);
+    end = std::max(end,
+                   place.offset +
+                       cast<kernel::BufferType>(memory.getType()).getBytes());
+    if (end - begin > target.maxBlockBytes)
+      return emitError(op.getLoc())
+             << "it needs " << end - begin
+             << " bytes in one storage block, but " << target.name << " allows "
+             << target.maxBlockBytes
+             << "; use a smaller --input-shape, --precision f16, or --target "
+                "native on the device";
+  }
+  return success();
 }
 
 Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op) {
@@ -160,7 +194,7 @@ Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op) {
       symbols.lookupNearestSymbolFrom<func::FuncOp>(op, op.getKernelAttr());
   for (auto [memory, parameter] :
        llvm::zip(op.getMemories(), kernel.getArguments()))
-    arguments.push_back(addArgument(memory, kernel::isWritten(parameter)));
+    arguments.push_back(addArgument(memory, parameter));
   std::vector<Offset<flatbuffers::String>> fused, reasons;
   for (const std::string &node : describeFused(op.getLoc()))
     fused.push_back(builder.CreateSharedString(node));
@@ -194,8 +228,11 @@ LogicalResult PlanWriter::addContents() {
   if (failed(addKernels()))
     return failure();
   std::vector<Offset<schema::Dispatch>> dispatches;
-  for (plan::DispatchOp op : program.getOps<plan::DispatchOp>())
+  for (plan::DispatchOp op : program.getOps<plan::DispatchOp>()) {
+    if (target.usesShaders() && failed(checkBlocks(op)))
+      return failure();
     dispatches.push_back(addDispatch(op));
+  }
   contents.dispatches = builder.CreateVector(dispatches);
   contents.kernels = builder.CreateVector(kernels);
   contents.images = builder.CreateVector(images);
@@ -218,7 +255,8 @@ PlanWriter::addTable(int64_t weightsOffset, int64_t bufferBytes,
       contents.inputs, contents.outputs, contents.preamble, contents.kernels,
       contents.images, contents.dispatches, program.getArenaBytes().value_or(0),
       weightsOffset, weights.getBytes(), bufferBytes, peakFlops,
-      target.bandwidthGBs * 1e9, contents.binaries, variants);
+      target.bandwidthGBs * 1e9, contents.binaries, variants,
+      target.usesShaders() ? schema::Backend::GLES : schema::Backend::OpenCL);
 }
 
 LogicalResult convc::writeVariants(ArrayRef<PlanVariant> variants,

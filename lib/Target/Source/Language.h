@@ -40,21 +40,32 @@ inline bool isApproximate(Operation *op) {
                                     mlir::arith::FastMathFlags::afn);
 }
 
+Expression call(const Twine &function, ArrayRef<Expression> arguments);
+/// Returns a float, or an integer of up to 32 bits, as C writes it.
+Expression getNumber(mlir::TypedAttr value);
+
 /// The spelling of types, literals and built-ins. The printer supplies the
 /// statements and the operators, which these languages share.
 class Language {
 public:
   virtual ~Language() = default;
 
-  /// Returns what comes before a kernel's statements, given its parameters.
+  /// Returns whether no variable may have this name.
+  virtual bool isReserved(StringRef) const { return false; }
+  /// Returns whether C's operator or cast, if `op` has one, would compute it.
+  virtual bool hasOperatorFor(Operation *) const { return true; }
+
+  /// Returns what comes before a kernel's statements, once those are printed.
   virtual std::string beginKernel(mlir::func::FuncOp kernel,
                                   ArrayRef<StringRef> parameters) = 0;
   virtual std::string getType(Type type) = 0;
-  virtual Expression getLiteral(mlir::TypedAttr value) = 0;
+  virtual Expression getScalar(mlir::TypedAttr value) = 0;
+  Expression getLiteral(mlir::TypedAttr value);
   virtual Expression getVector(Type type, ArrayRef<Expression> elements) = 0;
-  virtual Expression getSwizzle(const Expression &vector, int64_t width,
-                                ArrayRef<int64_t> lanes) = 0;
+  static Expression getSwizzle(const Expression &vector, int64_t width,
+                               ArrayRef<int64_t> lanes);
   virtual Expression convert(const Expression &value, Type to) = 0;
+  /// Returns a statement, or an empty string if none is needed.
   virtual std::string declareLocal(kernel::LocalOp op, StringRef name) = 0;
   /// Returns a call, an access or another built-in, if the language has `op`. A
   /// load's guard is the printer's business.
@@ -65,6 +76,8 @@ public:
 /// Returns OpenCL C for `target`, which notes in `needs` what it uses.
 std::unique_ptr<Language> createOpenCL(const Target &target,
                                        Requirements &needs);
+/// Returns GLSL ES 3.10 for one kernel.
+std::unique_ptr<Language> createGLSL(Requirements &needs);
 
 } // namespace convc::source
 

@@ -41,7 +41,8 @@ static bool isAtom(Operation &op) {
          (pack && (pack.isSplat() || pack.getSwizzled()));
 }
 
-Names::Names(func::FuncOp kernel) {
+Names::Names(func::FuncOp kernel, const Language &language)
+    : language(language) {
   for (Value argument : kernel.getArguments())
     declare(argument, getStem(argument));
   visit(kernel.front());
@@ -54,6 +55,10 @@ StringRef Names::lookup(Value value) const {
 
 void Names::declare(Value value, StringRef stem) {
   int count = counts[stem]++;
+  // A buffer's name only starts those of its parts.
+  if (count == 0 && language.isReserved(stem) &&
+      !isa<kernel::BufferType>(value.getType()))
+    count = counts[stem]++;
   variables[value] = count == 0 ? stem.str() : (stem + Twine(count)).str();
 }
 

@@ -3,7 +3,7 @@
 #ifndef CONVC_LIB_TARGET_SOURCE_NAMES_H
 #define CONVC_LIB_TARGET_SOURCE_NAMES_H
 
-#include "convc/Support/LLVM.h"
+#include "Language.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringMap.h"
@@ -17,7 +17,7 @@ namespace convc::source {
 /// one's variable, so an accumulator is one variable from start to end.
 class Names {
 public:
-  explicit Names(mlir::func::FuncOp kernel);
+  Names(mlir::func::FuncOp kernel, const Language &language);
 
   /// Returns the variable of `value`, or an empty string if it has none.
   StringRef lookup(Value value) const;
@@ -30,6 +30,7 @@ private:
   void declare(Value value, StringRef stem);
   bool tryToReuse(Value value, Value earlier, Operation *user);
 
+  const Language &language;
   DenseMap<Value, std::string> variables;
   llvm::DenseSet<Value> reused;
   /// The operations in each expression that has no variable.

@@ -9,26 +9,11 @@
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <charconv>
-
 using namespace convc;
 using namespace convc::kernel;
 using namespace convc::source;
 using namespace mlir;
 using llvm::formatv;
-
-static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral>
-    kHelpers[] = {
-#include "convc/Target/Helpers.inc"
-};
-
-std::string Requirements::getPreamble() const {
-  std::string text;
-  for (auto [name, helper] : kHelpers)
-    if (helpers.contains(name.str()))
-      text += (helper + "\n").str();
-  return text;
-}
 
 /// Returns the function that computes `op`, or an empty string.
 static StringRef getFunction(Operation *op) {
@@ -48,12 +33,6 @@ static StringRef getFunction(Operation *op) {
               "math.sin", "math.sqrt", "math.tanh"},
              op->getName().stripDialect())
       .Default("");
-}
-
-static Expression call(const Twine &function, ArrayRef<Expression> arguments) {
-  auto texts =
-      llvm::map_range(arguments, [](const Expression &e) { return e.text; });
-  return {(function + "(" + llvm::join(texts, ", ") + ")").str()};
 }
 
 static std::string getWidthSuffix(Type type) {
@@ -87,18 +66,10 @@ public:
     return (getScalarName(element) + getWidthSuffix(type)).str();
   }
 
-  Expression getLiteral(TypedAttr value) override;
+  Expression getScalar(TypedAttr value) override;
 
   Expression getVector(Type type, ArrayRef<Expression> elements) override {
     return {call("(" + getType(type) + ")", elements).text, kUnary};
-  }
-
-  Expression getSwizzle(const Expression &vector, int64_t width,
-                        ArrayRef<int64_t> lanes) override {
-    std::string text = vector.in(kPrimary) + (width > 4 ? ".s" : ".");
-    for (int64_t lane : lanes)
-      text += (width > 4 ? "0123456789abcdef" : "xyzw")[lane];
-    return {text};
   }
 
   Expression convert(const Expression &value, Type to) override {
@@ -213,34 +184,16 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
                  setup);
 }
 
-Expression OpenCL::getLiteral(TypedAttr value) {
+Expression OpenCL::getScalar(TypedAttr value) {
   Type type = value.getType();
-  if (auto elements = dyn_cast<DenseElementsAttr>(value))
-    return getVector(type, llvm::map_to_vector(elements.getValues<Attribute>(),
-                                               [&](Attribute element) {
-                                                 return getLiteral(
-                                                     cast<TypedAttr>(element));
-                                               }));
-  std::string text;
-  if (auto integer = dyn_cast<IntegerAttr>(value)) {
-    int64_t number = integer.getValue().getSExtValue();
-    // The least integer has no literal, since its negation overflows.
-    if (type.getIntOrFloatBitWidth() >= 32 &&
-        integer.getValue().isMinSignedValue())
-      return {type.isInteger(64) ? "LONG_MIN" : "INT_MIN"};
-    text = std::to_string(type.isInteger(1) ? number & 1 : number) +
-           (type.isInteger(64) ? "L" : "");
-  } else if (auto number =
-                 static_cast<float>(cast<FloatAttr>(value).getValueAsDouble());
-             !std::isfinite(number)) {
-    text = std::isnan(number) ? "NAN" : number < 0 ? "-INFINITY" : "INFINITY";
-  } else {
-    std::array<char, 32> digits;
-    text.assign(digits.data(),
-                std::to_chars(digits.begin(), digits.end(), number).ptr);
-    text += text.find_first_of(".e") == std::string::npos ? ".0f" : "f";
+  if (type.isInteger(1))
+    return {cast<IntegerAttr>(value).getValue().isZero() ? "0" : "1"};
+  if (type.isInteger(64)) {
+    int64_t number = cast<IntegerAttr>(value).getInt();
+    return {number == INT64_MIN ? "LONG_MIN" : std::to_string(number) + "L",
+            number < 0 ? kUnary : kPrimary};
   }
-  Expression literal{text, text.front() == '-' ? kUnary : kPrimary};
+  Expression literal = getNumber(value);
   return type.isF16() || type.isInteger(8) ? convert(literal, type) : literal;
 }
 

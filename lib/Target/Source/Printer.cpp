@@ -24,7 +24,7 @@ struct Operator {
 class Printer {
 public:
   Printer(func::FuncOp kernel, Language &language)
-      : kernel(kernel), language(language), names(kernel), os(text) {}
+      : kernel(kernel), language(language), names(kernel, language), os(text) {}
   FailureOr<std::string> print();
 
 private:
@@ -130,7 +130,7 @@ Expression Printer::definePack(kernel::PackOp op) {
   if (op.isSplat())
     return language.getVector(op.getType(), use(elements.front()));
   if (Value vector = op.getSwizzled())
-    return language.getSwizzle(
+    return Language::getSwizzle(
         use(vector), kernel::getWidth(vector.getType()),
         llvm::map_to_vector(elements, [](Value lane) {
           return lane.getDefiningOp<kernel::LaneOp>().getIndexAttr().getInt();
@@ -164,6 +164,8 @@ Expression Printer::defineBuiltIn(Operation *op) {
 }
 
 Expression Printer::define(Operation *op) {
+  if (!language.hasOperatorFor(op))
+    return defineBuiltIn(op);
   if (std::optional<Operator> binary = getOperator(op))
     return defineBinary(op, *binary);
   auto choose = [](const Expression &condition, const Expression &then,
@@ -188,20 +190,21 @@ Expression Printer::define(Operation *op) {
           [&](auto) { return defineCast(op); })
       .Case([&](kernel::PackOp pack) { return definePack(pack); })
       .Case([&](kernel::LaneOp lane) {
-        return language.getSwizzle(use(lane.getVector()),
-                                   kernel::getWidth(lane.getVector().getType()),
-                                   lane.getIndexAttr().getInt());
+        return Language::getSwizzle(
+            use(lane.getVector()), kernel::getWidth(lane.getVector().getType()),
+            lane.getIndexAttr().getInt());
       })
-      .Case<kernel::LoadOp, kernel::LoadWordsOp>([&](auto load) {
-        Expression value = defineBuiltIn(op);
-        if (!load.getGuard())
-          return value;
-        Expression zero = language.getLiteral(
-            Builder(op).getZeroAttr(getElementTypeOrSelf(load.getType())));
-        if (kernel::getWidth(load.getType()) > 1)
-          zero = language.getVector(load.getType(), zero);
-        return choose(use(load.getGuard()), value, zero);
-      })
+      .Case<kernel::LoadOp, kernel::LoadWordsOp, kernel::LoadUnitOp>(
+          [&](auto load) {
+            Expression value = defineBuiltIn(op);
+            if (!load.getGuard())
+              return value;
+            Expression zero = language.getLiteral(
+                Builder(op).getZeroAttr(getElementTypeOrSelf(load.getType())));
+            if (kernel::getWidth(load.getType()) > 1)
+              zero = language.getVector(load.getType(), zero);
+            return choose(use(load.getGuard()), value, zero);
+          })
       .Default([&](Operation *) { return defineBuiltIn(op); });
 }
 
@@ -272,11 +275,14 @@ void Printer::print(Operation &op) {
     if (auto parent = dyn_cast<scf::ForOp>(op.getParentOp()))
       printYield(parent);
   } else if (auto local = dyn_cast<kernel::LocalOp>(op)) {
-    line() << language.declareLocal(local, names.lookup(local)) << ";\n";
+    std::string statement = language.declareLocal(local, names.lookup(local));
+    if (!statement.empty())
+      line() << statement << ";\n";
   } else if (op.getNumResults() != 1 || op.getNumRegions() > 0) {
     line() << defineBuiltIn(&op).text << ";\n";
   } else if (Value value = op.getResult(0);
-             names.isReused(value) && isa<arith::AddFOp, arith::AddIOp>(op)) {
+             names.isReused(value) && isa<arith::AddFOp, arith::AddIOp>(op) &&
+             language.hasOperatorFor(&op)) {
     line() << names.lookup(value) << " += " << useOperand(&op, 1).text << ";\n";
   } else if (!names.lookup(value).empty()) {
     printAssignment(value, define(&op));
@@ -300,6 +306,8 @@ static std::string sanitize(StringRef text) {
 }
 
 FailureOr<std::string> Printer::print() {
+  print(kernel.front());
+  std::string statements = std::exchange(text, "");
   if (std::string layer = describeLocation(kernel.getLoc()); !layer.empty())
     os << "// " << sanitize(layer) << '\n';
   if (auto summary = kernel->getAttrOfType<ArrayAttr>(kernel::kSummaryAttr))
@@ -308,8 +316,7 @@ FailureOr<std::string> Printer::print() {
   os << language.beginKernel(
       kernel, llvm::map_to_vector(kernel.getArguments(),
                                   [&](Value v) { return names.lookup(v); }));
-  print(kernel.front());
-  os << "}\n";
+  os << statements << "}\n";
   if (hasFailed)
     return failure();
   return text;
@@ -322,7 +329,9 @@ FailureOr<std::string> source::printKernel(func::FuncOp kernel,
       !kernel.getBody().hasOneBlock())
     return kernel.emitError() << "expected a kernel of one block, with a "
                               << kernel::kWorkgroupSizeAttr;
-  return Printer(kernel, *createOpenCL(target, needs)).print();
+  std::unique_ptr<Language> language =
+      target.usesShaders() ? createGLSL(needs) : createOpenCL(target, needs);
+  return Printer(kernel, *language).print();
 }
 
 FailureOr<std::string> source::printProgram(ArrayRef<func::FuncOp> kernels,

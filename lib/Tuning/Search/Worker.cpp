@@ -178,6 +178,7 @@ static llvm::Error parseDevice(StringRef text, Runner &runner) {
   if (!value)
     return value.takeError();
   runtime::DeviceInfo &device = runner.device;
+  std::string backend;
   json::Path::Root root("device");
   json::ObjectMapper in(*value, root);
   if (in && in.map("name", device.name) && in.map("vendor", device.vendor) &&
@@ -188,8 +189,14 @@ static llvm::Error parseDevice(StringRef text, Runner &runner) {
       in.map("max_image_size", device.maxImageSize) &&
       in.map("compute_units", device.computeUnits) &&
       in.map("nvidia_compute_capability", device.nvidiaComputeCapability) &&
-      in.map("host_cores", runner.hostCores))
+      in.mapOptional("max_storage_blocks", device.maxStorageBlocks) &&
+      in.mapOptional("max_block_bytes", device.maxBlockBytes) &&
+      in.mapOptional("backend", backend) &&
+      in.map("host_cores", runner.hostCores)) {
+    device.backend =
+        backend == "GLES" ? schema::Backend::GLES : schema::Backend::OpenCL;
     return llvm::Error::success();
+  }
   return root.getError();
 }
 

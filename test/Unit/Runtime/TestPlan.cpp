@@ -58,9 +58,9 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
   auto inputList = each(inputs, writePort);
   auto outputList = each(outputs, writePort);
   auto kernelList = each(kernels, [&](const TestKernel &kernel) {
-    return schema::CreateKernelDirect(builder, kernel.name.c_str(),
-                                      kernel.source.c_str(),
-                                      kernel.workgroupSize);
+    return schema::CreateKernelDirect(
+        builder, kernel.name.c_str(), kernel.source.c_str(),
+        kernel.workgroupSize, kernel.localBytes, kernel.storageBlocks);
   });
   auto imageList = each(images, [&](const TestImage &image) {
     return CreateImage(builder, image.width, image.height, image.type,
@@ -69,14 +69,13 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
   auto dispatchList = each(dispatches, [&](const TestDispatch &dispatch) {
     auto arguments = each(dispatch.arguments, [&](const TestArgument &a) {
       return CreateArgument(builder, a.space, a.index, a.type, a.offset,
-                            a.bytes);
+                            a.bytes, /*tensor=*/0, /*is_written=*/false,
+                            a.binding);
     });
     return CreateDispatchDirect(builder, dispatch.kernel, dispatch.groups,
                                 &arguments, "layer", "elementwise", "nchw",
                                 "buffer");
   });
-  const char *preamble =
-      "#define WORKGROUP(n) __attribute__((reqd_work_group_size(n, 1, 1)))";
   auto binaryList = each(binaries.programs, [&](const std::string &program) {
     Bytes data(program.begin(), program.end());
     return schema::CreateBinaryDirect(builder, binaries.key, "device", &data);
@@ -86,9 +85,10 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
   });
   return CreatePlanDirect(
       builder, formatVersion, "test", &featureList, &inputList, &outputList,
-      preamble, &kernelList, &imageList, &dispatchList, arenaBytes,
+      preamble.c_str(), &kernelList, &imageList, &dispatchList, arenaBytes,
       weightsOffset, weights.size() * sizeof(float), weightBufferBytes,
-      /*peak_flops=*/0, /*peak_bytes_per_second=*/0, &binaryList, &variantList);
+      /*peak_flops=*/0, /*peak_bytes_per_second=*/0, &binaryList, &variantList,
+      backend);
 }
 
 Bytes TestPlan::write() const {

@@ -26,6 +26,7 @@ struct TestPort {
 struct TestKernel {
   std::string name, source;
   uint32_t workgroupSize;
+  uint32_t localBytes = 0, storageBlocks = 0;
 };
 
 struct TestImage {
@@ -39,6 +40,7 @@ struct TestArgument {
   int32_t index = 0;
   uint64_t offset = 0, bytes = 32;
   schema::DataType type = schema::DataType::F32;
+  uint8_t binding = 0;
 };
 
 struct TestDispatch {
@@ -56,6 +58,9 @@ struct TestPlan {
   addTables(flatbuffers::FlatBufferBuilder &builder) const;
 
   uint32_t formatVersion = runtime::kFormatVersion;
+  schema::Backend backend = schema::Backend::OpenCL;
+  std::string preamble =
+      "#define WORKGROUP(n) __attribute__((reqd_work_group_size(n, 1, 1)))";
   std::vector<std::string> features;
   std::vector<TestPort> inputs = {{"x"}}, outputs = {{"y"}};
   std::vector<TestKernel> kernels;

@@ -42,7 +42,16 @@ Type kernel::withWidth(Type element, int64_t width) {
 }
 
 bool kernel::isWritten(Value memory) {
-  return llvm::any_of(memory.getUsers(), llvm::IsaPred<StoreOp, ImageStoreOp>);
+  return llvm::any_of(memory.getUsers(),
+                      llvm::IsaPred<StoreOp, StoreUnitOp, ImageStoreOp>);
+}
+
+int64_t kernel::getBinding(BlockArgument memory) {
+  auto bindings =
+      memory.getOwner()->getParentOp()->getAttrOfType<DenseI32ArrayAttr>(
+          kBindingsAttr);
+  int64_t number = memory.getArgNumber();
+  return bindings && number < bindings.size() ? bindings[number] : number;
 }
 
 //===----------------------------------------------------------------------===//
@@ -97,6 +106,14 @@ int64_t kernel::getPoolBytes(Region &body) {
   return bytes;
 }
 
+int64_t kernel::getLocalBytes(Region &body) {
+  int64_t bytes = getPoolBytes(body);
+  for (LocalOp local : body.getOps<LocalOp>())
+    if (!local.getPlace())
+      bytes += local.getType().getBytes();
+  return bytes;
+}
+
 static LogicalResult verifyAccess(Operation *op, BufferType buffer, Type value,
                                   bool block) {
   Type stored = buffer.getElementType(), held = getElementTypeOrSelf(value);
@@ -127,6 +144,12 @@ void LoadOp::getEffects(
 }
 
 void LoadWordsOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getBuffer().getType().getLocal())
+    effects.emplace_back(MemoryEffects::Read::get(), &getBufferMutable());
+}
+
+void LoadUnitOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (getBuffer().getType().getLocal())
     effects.emplace_back(MemoryEffects::Read::get(), &getBufferMutable());

@@ -19,6 +19,8 @@ constexpr llvm::StringLiteral kWorkgroupSizeAttr = "kernel.workgroup_size";
 constexpr llvm::StringLiteral kSubgroupsAttr = "kernel.subgroups";
 /// On a kernel: lines that say what it computes, and how.
 constexpr llvm::StringLiteral kSummaryAttr = "kernel.summary";
+/// On a shader: the storage block through which it reaches each memory.
+constexpr llvm::StringLiteral kBindingsAttr = "kernel.bindings";
 
 /// Returns the lanes of a vector type, or one.
 int64_t getWidth(Type type);
@@ -26,9 +28,13 @@ int64_t getWidth(Type type);
 Type withWidth(Type element, int64_t width);
 /// Returns whether the kernel stores to `memory`.
 bool isWritten(Value memory);
+/// Returns the storage block of a shader's memory; by default, one of its own.
+int64_t getBinding(mlir::BlockArgument memory);
 
 /// Returns the size of the pool that a kernel's placed local arrays share.
 int64_t getPoolBytes(Region &body);
+/// Returns the size of the pool and of the other local arrays together.
+int64_t getLocalBytes(Region &body);
 
 } // namespace convc::kernel
 

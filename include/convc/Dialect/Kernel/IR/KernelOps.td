@@ -236,4 +236,45 @@ def Kernel_AwaitOp : Kernel_Op<"await", [MemoryEffects<[MemRead, MemWrite]>]> {
   let assemblyFormat = "$pending attr-dict";
 }
 
+//===----------------------------------------------------------------------===//
+// For a shader, which sees a buffer as an array of units of one to four words.
+//===----------------------------------------------------------------------===//
+
+def Kernel_Unit
+    : AnyTypeOf<[F32, I32, FixedVectorOfLengthAndType<[2, 4], [F32, I32]>]>;
+
+def Kernel_LoadUnitOp : Kernel_Op<"load_unit", [AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Reads a unit, or one `lane` of it";
+  let description = [{
+    The index counts units. A false guard reads nothing and gives zero.
+  }];
+  let arguments = (ins Kernel_BufferType:$buffer, I32:$index,
+                       Optional<I32>:$lane, Optional<I1>:$guard,
+                       TypeAttrOf<Kernel_Unit>:$unit);
+  let results = (outs Kernel_Unit:$result);
+  let assemblyFormat = [{
+    $unit $buffer `[` $index `]` (`lane` $lane^)? (`if` $guard^)? attr-dict `:`
+    type($buffer) `->` type($result)
+  }];
+}
+
+def Kernel_StoreUnitOp : Kernel_Op<"store_unit"> {
+  let summary = "Writes a whole unit";
+  let arguments = (ins Kernel_Unit:$value,
+                       Arg<Kernel_BufferType, "", [MemWrite]>:$buffer,
+                       I32:$index);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $index `]` attr-dict `:` type($value) `->`
+    type($buffer)
+  }];
+}
+
+def Kernel_BitcastOp : Kernel_Op<"bitcast", [Pure]> {
+  let summary = "Takes words as floats or as an `i64`, or the reverse";
+  let arguments = (ins AnyTypeOf<[Kernel_Unit, I64]>:$value);
+  let results = (outs AnyTypeOf<[Kernel_Unit, I64]>:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value) `->` type($result)";
+}
+
 #endif // CONVC_DIALECT_KERNEL_IR_KERNELOPS_TD

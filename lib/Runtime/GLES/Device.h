@@ -1,0 +1,33 @@
+//===- Device.h - OpenGL ES devices ---------------------------------------===//
+
+#ifndef CONVC_LIB_RUNTIME_GLES_DEVICE_H
+#define CONVC_LIB_RUNTIME_GLES_DEVICE_H
+
+#include "GLES/Context.h"
+#include "GLES/Devices.h"
+
+namespace convc::runtime::gles {
+
+class Device final : public runtime::Device {
+public:
+  /// Describes the current context. Throws CONVC_NO_DEVICE below ES 3.1.
+  Device();
+
+  std::unique_ptr<runtime::Executor>
+  createExecutor(const Plan &plan, const convc_session_options &options,
+                 const runtime::Executor *sibling) const override;
+
+  bool supports(std::string_view extension) const;
+
+  Current current;
+  /// Whether sessions live in that context. Otherwise each makes its own.
+  bool isAdopted = false;
+  /// The most work-groups in one command.
+  uint32_t maxGroups = 0;
+  /// What the start of a bound range must be a multiple of.
+  size_t storageAlignment = 0, uniformAlignment = 0;
+};
+
+} // namespace convc::runtime::gles
+
+#endif // CONVC_LIB_RUNTIME_GLES_DEVICE_H

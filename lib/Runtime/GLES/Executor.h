@@ -1,0 +1,61 @@
+//===- Executor.h - Runs a plan through OpenGL ES -------------------------===//
+
+#ifndef CONVC_LIB_RUNTIME_GLES_EXECUTOR_H
+#define CONVC_LIB_RUNTIME_GLES_EXECUTOR_H
+
+#include "GLES/Layout.h"
+#include "GLES/Programs.h"
+
+namespace convc::runtime::gles {
+
+class Executor final : public runtime::Executor {
+public:
+  Executor(const Plan &plan, const Device &device,
+           const convc_session_options &options, const Executor *sibling);
+  Executor(const Executor &) = delete;
+  Executor &operator=(const Executor &) = delete;
+  ~Executor() override;
+
+  void writeInput(size_t index, const void *data, size_t bytes) override;
+  void readOutput(size_t index, void *data, size_t bytes) override;
+  void run() override;
+  void profile(std::span<double> microseconds) override;
+  const runtime::Programs &getPrograms() const override { return *programs; }
+
+  /// Issues a run without waiting.
+  void enqueue();
+  bool isOn(const Device &device) const;
+  const Context &getContext() const { return *context; }
+  const Layout &getLayout() const { return layout; }
+  GLuint getTensors() const { return tensors->name; }
+
+private:
+  /// Is made and destroyed while a context is current.
+  struct Buffer {
+    Buffer(size_t bytes, const void *contents, GLenum usage);
+    Buffer(const Buffer &) = delete;
+    Buffer &operator=(const Buffer &) = delete;
+    ~Buffer() { gl().glDeleteBuffers(1, &name); }
+
+    GLuint name = 0;
+  };
+
+  void prepare(const Plan &plan, const Device &device,
+               const convc_session_options &options, const Executor *sibling);
+  void destroy();
+  void issue(const Launch &launch) const;
+  void issueAll() const;
+  bool timeOnDevice(std::span<double> microseconds);
+
+  Layout layout;
+  /// The application's context, or null.
+  EGLContext adopted;
+  bool hasTimers;
+  std::shared_ptr<Context> context;
+  std::shared_ptr<Programs> programs;
+  std::shared_ptr<Buffer> weights, tensors, uniforms, readback;
+};
+
+} // namespace convc::runtime::gles
+
+#endif // CONVC_LIB_RUNTIME_GLES_EXECUTOR_H
