@@ -1,5 +1,6 @@
 """Times convc and its peers on four networks at two batch sizes, checking outputs.
 
+With `-- --backend gles`, convc's OpenCL back end is a peer too.
 Untimed steps run in parallel; timed ones then have the machine to themselves.
 Exits with 1 if convc fails on a row or misses a speed target that was measured.
 """
@@ -191,7 +192,10 @@ def hold_targets(results: Results, cases: list[Case], ours: str, precision: str)
     mean = statistics.geometric_mean
     # A claim, its rows, the other contender, and bounds on a figure of the ratios.
     targets: list[Target] = [("ResNet-50 beats MNN", resnet, "mnn", min, 1, math.inf)]
-    if precision == "f16":
+    if any(name == "opencl" for _, name in results.records):
+        claim = "OpenGL ES within 1.5x of OpenCL, in geometric mean"
+        targets = [(claim, suite, "opencl", mean, 1 / 1.5, math.inf)]
+    elif precision == "f16":
         targets = [
             ("Every row ahead of cuDNN", suite, "cudnn", min, 1, math.inf),
             ("Level with torch.compile, in geometric mean", suite, "torch.compile", mean, 1, math.inf),
@@ -245,6 +249,8 @@ def main() -> int:
         convc = {"tuned": tuned, **convc}
         if args.tune:
             tune(tuned, exported, args, results)
+    if toolchain.backend == "gles":
+        convc["opencl"] = Convc(Toolchain(args, "opencl"), tolerance, args.tuning_dir)
     # The tuner times kernels, so the peers cannot prepare beside it.
     for contenders in [convc, peers] if toolchain.tunes else [convc | peers]:
         race(contenders, exported, args, results)

@@ -93,7 +93,8 @@ static LogicalResult dumpKernels(StringRef folder, ModuleOp module) {
   FailureOr<Target> target = Target::of(module);
   for (func::FuncOp kernel : module.getOps<func::FuncOp>())
     if (failed(target) ||
-        failed(writeFile(folder + "/" + kernel.getSymName() + ".cl",
+        failed(writeFile(folder + "/" + kernel.getSymName() +
+                             (target->usesShaders() ? ".comp" : ".cl"),
                          [&](raw_ostream &os) {
                            FailureOr<std::string> text =
                                source::printProgram(kernel, *target);
@@ -187,11 +188,15 @@ ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
 
   runtime::DevicePtr device;
   if (options.embedBinaries) {
-    Expected<runtime::DevicePtr> opened = openDevice(options.device);
+    Expected<runtime::DevicePtr> opened = openDevice(options.getSelector());
     if (!opened)
       return report(makeError("--embed-binaries needs the plan's device: {0}",
                               toString(opened.takeError())));
     device = std::move(*opened);
+    if (options.namesProfile())
+      llvm::errs() << "note: the binaries will serve only "
+                   << convc_device_name(device.get())
+                   << "; any other device builds the source\n";
   }
   std::vector<CompileOptions> each = splitVariants(options);
   FailureOr<std::vector<tuning::Section>> setups = chooseSetups(each);
@@ -204,8 +209,12 @@ ExitStatus convc::runCompile(const CompileOptions &options, StringRef output) {
   std::vector<PlanVariant> variants;
   for (auto [variant, setup] : llvm::zip(each, *setups)) {
     modules.push_back(compilers.emplace_back(variant, setup).import());
-    if (!modules.back())
+    if (!modules.back()) {
+      if (!variants.empty())
+        llvm::errs() << "note: those are the shapes of --variant number "
+                     << variants.size() << '\n';
       return kFailure;
+    }
     variants.push_back({*modules.back()});
   }
   if (llvm::Error error = checkDistinct(variants))
