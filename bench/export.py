@@ -24,7 +24,11 @@ def quantize(model: Path, image: accuracy.Array) -> None:
             return next(feeds, None)
 
     quantization.quantize_static(
-        model, model, Reader(), per_channel=True, activation_type=quantization.QuantType.QUInt8
+        model,
+        model,
+        Reader(),
+        per_channel=True,
+        activation_type=quantization.QuantType.QUInt8,
     )
 
 
@@ -47,7 +51,9 @@ def export(case: Case) -> None:
     if case.network.endswith(QUANTIZED_SUFFIX):
         quantize(case.model, image.numpy())
         # Its fused 8-bit kernels saturate on some processors.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        )
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(
         str(case.model), options, providers=["CPUExecutionProvider"]

@@ -110,7 +110,11 @@ def race(
     """Prepares every pair of contender and case, and then times one at a time."""
     pairs = [(name, case) for name in contenders for case in cases]
     # The peers take only the float networks.
-    pairs = [(n, c) for n, c in pairs if n not in PEERS or not c.network.endswith(QUANTIZED_SUFFIX)]
+    pairs = [
+        (n, c)
+        for n, c in pairs
+        if n not in PEERS or not c.network.endswith(QUANTIZED_SUFFIX)
+    ]
 
     def prepare(pair: tuple[str, Case]) -> None:
         name, case = pair
@@ -173,18 +177,31 @@ def hold_half_targets(results: Results, cases: list[Case], ours: str) -> bool:
     """Prints the state of the f16 targets that are no ratio to a peer."""
     records = {case.name: results.records.get((case.name, ours), {}) for case in cases}
     launches = records.get("mobilenet_v2", {}).get("dispatches")
-    half, quantized = (records.get(f"resnet50{suffix}_b32", {}).get("median_ms") for suffix in ("", QUANTIZED_SUFFIX))
+    half, quantized = (
+        records.get(f"resnet50{suffix}_b32", {}).get("median_ms")
+        for suffix in ("", QUANTIZED_SUFFIX)
+    )
     ratio = half / quantized if half and quantized else None
     states = [
-        ("MobileNetV2 in at most 30 dispatches", launches and launches <= 30, f"{launches}"),
+        (
+            "MobileNetV2 in at most 30 dispatches",
+            launches and launches <= 30,
+            f"{launches}",
+        ),
         ("ResNet-50 no slower in int8", ratio and ratio >= 1, f"{ratio or 0:.2f}x"),
     ]
     for claim, met, figure in states:
-        print(report.verdict(claim, None) if met is None else report.verdict(claim, bool(met), figure))
+        print(
+            report.verdict(claim, None)
+            if met is None
+            else report.verdict(claim, bool(met), figure)
+        )
     return all(met is not False for _, met, _ in states)
 
 
-def hold_targets(results: Results, cases: list[Case], ours: str, precision: str) -> bool:
+def hold_targets(
+    results: Results, cases: list[Case], ours: str, precision: str
+) -> bool:
     """Prints the state of each speed target, and tells whether none was missed."""
     suite = [case for case in cases if case.network in SUITE_NETWORKS]
     unfitted = [case for case in cases if case.network in OTHER_NETWORKS]
@@ -198,7 +215,14 @@ def hold_targets(results: Results, cases: list[Case], ours: str, precision: str)
     elif precision == "f16":
         targets = [
             ("Every row ahead of cuDNN", suite, "cudnn", min, 1, math.inf),
-            ("Level with torch.compile, in geometric mean", suite, "torch.compile", mean, 1, math.inf),
+            (
+                "Level with torch.compile, in geometric mean",
+                suite,
+                "torch.compile",
+                mean,
+                1,
+                math.inf,
+            ),
         ]
     elif ours == "tuned":
         targets += [

@@ -97,7 +97,10 @@ static void pad(const Stage &stage, const View &tile, const Cuboid &held,
     int64_t end = before + stage.box.extents[axis];
     for (auto [first, count] : {std::pair<int64_t, int64_t>(0, before),
                                 {end, held.extents[axis] - end}}) {
+      // The rows above and below have the corners.
       Cuboid strip = held;
+      strip.origin[kH] = (axis == kH ? held : stage.box).origin[kH];
+      strip.extents[kH] = stage.box.extents[kH];
       strip.origin[axis] = strip.origin[axis] + first;
       strip.extents[axis] = count;
       if (count > 0)
@@ -112,7 +115,7 @@ static void pad(const Stage &stage, const View &tile, const Cuboid &held,
 
 void KernelGenerator::generateStages(const KernelStages &kernel) {
   const Shape &grid = kernel.tiles.grid;
-  auto [group, item] = b.launch(countElements(grid), kernel.items);
+  auto [group, item, stores] = b.launch(countElements(grid), kernel.items);
   host = {item, kernel.items};
   // Work-groups that share pixels run together, while those are in the cache.
   Coords at = b.split(group, {grid[kN], grid[kH], grid[kW], grid[kC]},

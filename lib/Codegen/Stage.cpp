@@ -18,7 +18,8 @@ void Stage::run(const Launch &launch,
     Index number = turn * host->items + host->item;
     b.when(mayIdle ? Predicate::less(number, total) : Predicate(), [&] {
       body({b.min(number / launch.items, launch.groups - 1, "part"),
-            number % launch.items});
+            number % launch.items,
+            mayIdle ? Predicate() : Predicate::less(number, total)});
     });
     if (launch.synchronizes && turns > 1)
       b.barrier();

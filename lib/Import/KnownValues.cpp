@@ -7,32 +7,6 @@
 using namespace convc;
 using namespace convc::graph;
 
-/// Returns how many terms make up an element of the result of `op`.
-static Shape getTerms(Operation *op) {
-  if (auto conv = dyn_cast<Conv2DOp>(op))
-    return Shape(getShape(conv.getWeights()).drop_front());
-  if (auto pool = dyn_cast<Pool2DOp>(op))
-    return Shape(pool.getSize());
-  if (auto matmul = dyn_cast<MatMulOp>(op))
-    return {getShape(matmul.getLhs()).back()};
-  return {};
-}
-
-static int64_t countSteps(Operation *op) {
-  // These share data that is in memory already.
-  if (isa<ConstantOp, ReshapeOp>(op))
-    return 0;
-  // A loop over no terms is still entered.
-  Shape loops = getTerms(op);
-  llvm::replace(loops, int64_t{0}, int64_t{1});
-  loops.push_back(countElements(getShape(op->getResult(0))));
-  int64_t steps = countElements(loops);
-  if (isa<ComputeOp>(op))
-    for (Value operand : op->getOperands())
-      steps = std::max(steps, countElements(getShape(operand)));
-  return steps;
-}
-
 KnownValues::Outcome KnownValues::pay(Value value) {
   llvm::SetVector<Value> needed;
   needed.insert(value);
@@ -45,7 +19,7 @@ KnownValues::Outcome KnownValues::pay(Value value) {
       variable.insert(value);
       return Outcome::Variable;
     }
-    steps = llvm::SaturatingAdd<uint64_t>(steps, countSteps(op));
+    steps = llvm::SaturatingAdd<uint64_t>(steps, reference::countSteps(op));
     needed.insert_range(op->getOperands());
   }
   if (std::cmp_greater(steps, budget))

@@ -74,8 +74,8 @@ convc::runPipeline(ModuleOp module, const PipelineOptions &options,
           codegen::createWidenMemoriesPass(), codegen::createBindBlocksPass(),
           plan::createShareKernelsPass());
   else
-    phase("generate", codegen::createGeneratePass(), plan::createPrefetchWeightsPass(),
-          plan::createShareKernelsPass());
+    phase("generate", codegen::createGeneratePass(),
+          plan::createPrefetchWeightsPass(), plan::createShareKernelsPass());
   phase("optimize", createCanonicalizerPass(),
         createLoopInvariantCodeMotionPass(), createCSEPass());
   if (target->usesShaders())

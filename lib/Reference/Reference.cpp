@@ -84,3 +84,29 @@ std::optional<HostTensor> Evaluator::get(Value value) {
   }
   return known[value];
 }
+
+/// Returns how many terms make up an element of the result of `op`.
+static Shape getTerms(Operation *op) {
+  if (auto conv = dyn_cast<Conv2DOp>(op))
+    return Shape(getShape(conv.getWeights()).drop_front());
+  if (auto pool = dyn_cast<Pool2DOp>(op))
+    return Shape(pool.getSize());
+  if (auto matmul = dyn_cast<MatMulOp>(op))
+    return {getShape(matmul.getLhs()).back()};
+  return {};
+}
+
+int64_t reference::countSteps(Operation *op) {
+  // These share data that is in memory already.
+  if (isa<ConstantOp, ReshapeOp>(op))
+    return 0;
+  // A loop over no terms is still entered.
+  Shape loops = getTerms(op);
+  llvm::replace(loops, int64_t{0}, int64_t{1});
+  loops.push_back(countElements(getShape(op->getResult(0))));
+  int64_t steps = countElements(loops);
+  if (isa<ComputeOp>(op))
+    for (Value operand : op->getOperands())
+      steps = std::max(steps, countElements(getShape(operand)));
+  return steps;
+}

@@ -39,6 +39,13 @@ Location convc::dropReasons(Location location) {
   return location;
 }
 
+Location convc::joinLocations(ArrayRef<Location> places) {
+  MLIRContext *context = places.front().getContext();
+  return places.size() == 1
+             ? places.front()
+             : FusedLoc::get(context, places, UnitAttr::get(context));
+}
+
 Location convc::getLayerLocation(Operation *op,
                                  function_ref<bool(Operation *)> absorbs) {
   llvm::SetVector<Operation *> parts;
@@ -64,10 +71,9 @@ Location convc::getLayerLocation(Operation *op,
           (part == op || !elsewhere.contains(place)))
         places.insert(place);
     });
-  MLIRContext *context = op->getContext();
-  if (places.size() == 1)
-    return op->getLoc();
-  return FusedLoc::get(context, places.getArrayRef(), UnitAttr::get(context));
+  if (auto merged = dyn_cast<LayerLoc>(dropReasons(op->getLoc())))
+    places.insert_range(merged.getLocations().drop_front());
+  return joinLocations(places.getArrayRef());
 }
 
 SmallVector<std::string> convc::describeFused(Location location) {

@@ -1,6 +1,7 @@
 //===- Siblings.cpp - Convolutions of one input, as one -------------------===//
 
 #include "convc/Dialect/Graph/Transforms/Utils.h"
+#include "convc/Support/Provenance.h"
 #include "convc/Tuning/Network.h"
 
 using namespace convc;
@@ -49,9 +50,7 @@ bool tuning::canMerge(Conv2DOp first, Conv2DOp second) {
 Operation *tuning::mergeSiblings(ArrayRef<Operation *> siblings) {
   Operation *first = siblings.front();
   OpBuilder builder(first);
-  Location location = builder.getFusedLoc(llvm::map_to_vector(
-      siblings, [](Operation *op) { return op->getLoc(); }));
-  GraphBuilder b(builder, location);
+  GraphBuilder b(builder, first->getLoc());
   Shape shape(getShape(first->getResult(0)));
   shape[kC] = 0;
   for (Operation *sibling : siblings)
@@ -73,7 +72,8 @@ Operation *tuning::mergeSiblings(ArrayRef<Operation *> siblings) {
     operands.push_back(b.constant(joined));
   }
   Operation *merged = builder.clone(*first);
-  merged->setLoc(location);
+  merged->setLoc(joinLocations(
+      llvm::map_to_vector(siblings, std::mem_fn(&Operation::getLoc))));
   merged->setOperands(operands);
   Value result = merged->getResult(0);
   result.setType(RankedTensorType::get(shape, getElementType(result)));

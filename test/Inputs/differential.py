@@ -32,6 +32,13 @@ ALGORITHMS = [
     "winograd-2",
     "winograd-4",
 ]
+# Forms that only the IR shows.
+SIGNS = {
+    "matrix": "core = matrix",
+    "merged": "graph.slice",
+    "packed": "core = packed",
+    "stages": "#graph.tiling",
+}
 
 
 def call(*command):
@@ -58,8 +65,9 @@ def draw(seed, native, small):
             rng.choice([4, native["max_storage_blocks"]])
         )
         profile["half_arithmetic"] = bool(rng.random() < 0.7)
-    elif rng.random() < 0.4:
-        profile["matrix_unit"] = native["matrix_unit"] or "emulated"
+    elif native["matrix_unit"] and rng.random() < 0.5:
+        profile["matrix_unit"] = ""
+    else:
         profile["local_memory_bytes"] = max(profile["local_memory_bytes"], 32768)
     half, manual = (
         rng.random() < (0.7 if profile["matrix_unit"] else 0.3),
@@ -136,9 +144,16 @@ def check(options, native, folder, seed):
                 f"output {number} has an error of {error:.3g}, with {' '.join(map(str, flags))}"
             )
     report = json.loads(call(convc, "inspect", plan, "--json").stdout)
-    return report["features"] + [
-        d[key] for d in report["dispatches"] for key in ("algo", "layout", "storage")
-    ]
+    select = (folder / "dump" / "4-select.mlir").read_text()
+    return (
+        report["features"]
+        + [form for form, sign in SIGNS.items() if sign in select]
+        + [
+            d[key]
+            for d in report["dispatches"]
+            for key in ("algo", "layout", "storage")
+        ]
+    )
 
 
 def attempt(options, native, seed):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from conv_cases import Model, format_schedule
-from conv_reference import convolve
+from conv_reference import convolve, dequantized
 
 ITEMS = 64
 
@@ -126,11 +126,17 @@ class FusedModel(Model):
         x = self.normal(*self.input_shape())
         name = self.input(x)
         for outputs in (8, 16):
-            branch, y, _ = self.weighted(name, x, self.stage_layer(x.shape, outputs))
-            y = pool(y, [1, 1], [2, 2], [0] * 4)
-            self.outputs[
-                self.op("pool2d max {} size [1, 1] strides [2, 2]", [branch], y)
-            ] = y
+            weights, bias = (
+                self.normal(outputs, x.shape[1], 1, 1) / 4,
+                self.normal(outputs),
+            )
+            layer = self.stage_layer(x.shape, outputs)
+            branch, _ = self.convolution(name, x, weights, layer, bias=bias)
+            effective = dequantized(weights, *self.weights) if self.weights else weights
+            y = convolve(x, effective, *layer[3:], 1) + bias[:, None, None]
+            # A sum over the channels is no stage, and so leaves them to be merged.
+            y = y.sum(axis=1, keepdims=True)
+            self.outputs[self.op("reduce sum {} axes [1] keep", [branch], y)] = y
 
     def add_integer_chain(self):
         """Two layers, with the first one's sums cut to 8 bits between them."""

@@ -73,6 +73,8 @@ public:
 
   struct Ids {
     Index group, item;
+    /// False in a work-item that only repeats another's work.
+    Predicate stores = {};
   };
   /// Sets the size of the launch. With a `subgroupSize`, `item` counts through
   /// whole subgroups, and accesses across one become block operations.

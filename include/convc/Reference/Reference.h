@@ -33,6 +33,9 @@ private:
   DenseMap<Value, std::optional<graph::HostTensor>> known;
 };
 
+/// Returns about how many steps the host takes to evaluate `op`.
+int64_t countSteps(Operation *op);
+
 /// Returns the relative error by which a device may differ from the host.
 inline double getTolerance(bool half) { return half ? 2e-2 : 1e-4; }
 

@@ -23,6 +23,9 @@ SmallVector<StringRef> getReasons(Location location);
 /// Returns the location that `addReason` wrapped.
 Location dropReasons(Location location);
 
+/// Returns the first of `places`, joined by the others.
+Location joinLocations(ArrayRef<Location> places);
+
 /// Returns the location of `op`, joined by those of the operations in its
 /// regions and of the producers that it `absorbs`, directly or not.
 Location getLayerLocation(Operation *op,

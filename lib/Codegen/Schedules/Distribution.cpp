@@ -123,6 +123,7 @@ void ConvGrid::run(const Stage &stage, graph::Conv2DOp op, bool channelsFirst,
       schedule.core == graph::Core::Subgroup ? graph::kSubgroupSize : 1};
   stage.run(launch, [&](const KernelBuilder::Ids &ids) {
     grid.item = ids.item;
+    grid.stores = ids.stores;
     grid.placeGroup(stage, ids.group);
     grid.placeItem(stage, channelsFirst || launch.subgroupSize > 1);
     body(grid);
@@ -203,7 +204,7 @@ void ConvGrid::finish(const Stage &stage, ArrayRef<Lanes> tile,
   std::function<Vals()> getTotals =
       Teams{channels * pixels, members, team, sumItem}.combine(stage.b, sums,
                                                                &Val::operator+);
-  stage.b.when(guard && Predicate::less(sumItem, 1), [&] {
+  stage.b.when(guard && stores && Predicate::less(sumItem, 1), [&] {
     SmallVector<Fragment, 0> fragments;
     for (auto [lanes, total] : llvm::zip_equal(tile, getTotals()))
       fragments.push_back({lanes, total});

@@ -74,6 +74,7 @@ private:
   void placeItem(const Stage &stage, bool channelsFirst);
 
   Index team;
+  Predicate stores;
 };
 
 } // namespace convc::codegen

@@ -49,6 +49,13 @@ static LogicalResult foldConstants(ShapedOp op, PatternRewriter &rewriter) {
       (isa<BroadcastOp>(op) &&
        countElements(getShape(op->getResult(0))) > 65536))
     return failure();
+  // What far outgrows its operands is left to the device.
+  constexpr int64_t kFreeSteps = 1 << 24, kStepsPerElement = 64;
+  int64_t affordable = kFreeSteps;
+  for (Value operand : op->getOperands())
+    affordable += kStepsPerElement * countElements(getShape(operand));
+  if (reference::countSteps(op) > affordable)
+    return failure();
   auto operands = llvm::map_to_vector(op->getOperands(), [](Value operand) {
     return HostTensor(operand.getDefiningOp<ConstantOp>().getValue());
   });

@@ -22,6 +22,19 @@ static LogicalResult sinkPad(TransposeOp op, PatternRewriter &rewriter) {
   });
 }
 
+/// Transposing one row or one column moves nothing.
+static LogicalResult transposeToReshape(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  if (getRank(op) != 2 || !llvm::is_contained(getShape(op), 1) ||
+      op.getInPlace() || getMemory(op) ||
+      op.getInput().getDefiningOp<ConstantOp>() ||
+      llvm::any_of(op->getUsers(), llvm::IsaPred<MatMulOp>))
+    return failure();
+  return replace(op, rewriter, [&](GraphBuilder &b) {
+    return b.reshape(op.getInput(), getShape(op));
+  });
+}
+
 /// Builds on the longest earlier concatenation of the first inputs, so that a
 /// growing list of features is written once, into one tensor.
 static LogicalResult reusePrefix(ConcatOp op, PatternRewriter &rewriter) {
@@ -148,6 +161,7 @@ void graph::populateViewPatterns(RewritePatternSet &patterns) {
   patterns.add(sinkPad)
       .add(reusePrefix)
       .add(gatherToSlice)
+      .add(transposeToReshape)
       .add(hoistQuantize)
       .add(cancelRequantize);
 }
