@@ -9,6 +9,7 @@
 #ifndef CONVC_LIB_RUNTIME_BACKEND_H
 #define CONVC_LIB_RUNTIME_BACKEND_H
 
+#include "Error.h"
 #include "Plan.h"
 #include "convc/Runtime/Introspection.h"
 
@@ -60,6 +61,16 @@ public:
 
   DeviceInfo info;
 };
+
+/// Returns `sibling` as a back end's own executor, which must be on `device`.
+template <typename Own, typename OwnDevice>
+const Own *getSibling(const Executor *sibling, const OwnDevice &device) {
+  const auto *own = dynamic_cast<const Own *>(sibling);
+  if (sibling && !(own && own->isOn(device)))
+    fail(CONVC_INVALID_ARGUMENT,
+         "the session to share is on another device, or in another context");
+  return own;
+}
 
 using DeviceList = std::vector<std::unique_ptr<Device>>;
 

@@ -125,6 +125,17 @@ static std::vector<Section> getUsable(ArrayRef<Section> sections,
   return usable;
 }
 
+/// Gives a section of OpenCL's the limits of shaders: those of its device, if
+/// that is here.
+static void adaptToShaders(Section &section) {
+  llvm::errs() << "note: using the schedules that OpenCL found fastest on "
+               << section.device << "; --tune may improve on them\n";
+  section.target = cantFail(section.target.through("gles"));
+  for (const runtime::DeviceInfo &device : listDevices("gles"))
+    if (device.name == section.device)
+      section.target = getNativeTarget(device);
+}
+
 Expected<Section> convc::resolveSetup(const CompileOptions &options) {
   Section setup;
   if (!options.database.empty()) {
@@ -148,9 +159,8 @@ Expected<Section> convc::resolveSetup(const CompileOptions &options) {
     else
       setup = *found->front();
     if (!found->empty() && setup.target.backend != options.backend)
-      llvm::errs() << "note: using the schedules that OpenCL found fastest on "
-                   << setup.device << "; --tune may improve on them\n";
-    else if (!found->empty() && !options.namesProfile())
+      adaptToShaders(setup);
+    if (!found->empty() && !options.namesProfile())
       return setup;
   }
   Expected<Target> target = resolveTarget(options);

@@ -22,6 +22,7 @@ def WidenMemoriesPass : Pass<"codegen-widen-memories", "::mlir::ModuleOp"> {
     No two invocations of a shader may write parts of one word. An output that
     is widened gets a dispatch that packs it. Kernels must not be shared yet.
   }];
+  let dependentDialects = ["::mlir::scf::SCFDialect"];
 }
 
 def BindBlocksPass : Pass<"codegen-bind-blocks", "::mlir::ModuleOp"> {

@@ -80,11 +80,8 @@ std::unique_ptr<Executor>
 gles::Device::createExecutor(const Plan &plan,
                              const convc_session_options &options,
                              const runtime::Executor *sibling) const {
-  const auto *own = dynamic_cast<const Executor *>(sibling);
-  if (sibling && !(own && own->isOn(*this)))
-    fail(CONVC_INVALID_ARGUMENT,
-         "the session to share is on another device, or in another context");
-  return std::make_unique<Executor>(plan, *this, options, own);
+  return std::make_unique<Executor>(plan, *this, options,
+                                    getSibling<Executor>(sibling, *this));
 }
 
 /// Returns a display for each device, where EGL can list them. Those need no

@@ -64,11 +64,8 @@ std::unique_ptr<Executor>
 opencl::Device::createExecutor(const Plan &plan,
                                const convc_session_options &options,
                                const runtime::Executor *sibling) const {
-  const auto *own = dynamic_cast<const Executor *>(sibling);
-  if (sibling && !(own && own->isOn(*this)))
-    fail(CONVC_INVALID_ARGUMENT,
-         "the session to share is on another device, or in another context");
-  return std::make_unique<Executor>(plan, *this, options, own);
+  return std::make_unique<Executor>(plan, *this, options,
+                                    getSibling<Executor>(sibling, *this));
 }
 
 /// Calls a clGet...IDs function. Those report an empty list as a failure, and

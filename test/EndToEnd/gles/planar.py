@@ -32,7 +32,9 @@ for precision, tolerance in ("f32", 1e-5), ("f16", 2e-2):
     np.save("x.npy", x)
     flags = f"--target generic-gles --precision {precision} --dump-dir {precision}"
     subprocess.run(f"convc compile model.mlir -o plan {flags}".split(), check=True)
-    subprocess.run("convc-run plan --input x.npy --output-dir .".split(), check=True)
+    subprocess.run(
+        ["convc-run", "plan", "--input", "x.npy", "--output-dir", "."], check=True
+    )
     for number, expected in enumerate(model.outputs.values()):
         assert relative_error(np.load(f"output_{number}.npy"), expected) < tolerance
 
