@@ -72,8 +72,13 @@ gles::Device::Device() : current(Current::get()) {
       getInteger(GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT), kBufferAlignment);
 }
 
-bool gles::Device::supports(std::string_view extension) const {
-  return std::ranges::find(info.extensions, extension) != info.extensions.end();
+bool gles::Device::supports(std::string_view feature) const {
+  if (feature == "opengl_es_3_1")
+    return true;
+  // It silently leaves an invocation's loops after 65535 iterations in all.
+  if (feature == "long_loops")
+    return !info.name.starts_with("llvmpipe");
+  return std::ranges::find(info.extensions, feature) != info.extensions.end();
 }
 
 std::unique_ptr<Executor>

@@ -17,7 +17,8 @@ public:
   createExecutor(const Plan &plan, const convc_session_options &options,
                  const runtime::Executor *sibling) const override;
 
-  bool supports(std::string_view extension) const;
+  /// `feature` is one of a plan's, or the name of any extension.
+  bool supports(std::string_view feature) const;
 
   Current current;
   /// Whether sessions live in that context. Otherwise each makes its own.

@@ -10,7 +10,6 @@
 
 using namespace convc;
 using namespace convc::runtime;
-using gles::gl;
 using Clock = std::chrono::steady_clock;
 
 static double getMicrosecondsSince(Clock::time_point start) {

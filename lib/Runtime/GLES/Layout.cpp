@@ -47,6 +47,10 @@ static void requireBytes(uint64_t bytes, const char *what, uint64_t limit,
 
 Layout::Layout(const Plan &plan, const Device &device) {
   const schema::Plan &schema = plan.getSchema();
+  for (const flatbuffers::String *feature : *schema.features())
+    if (!device.supports(feature->c_str()))
+      fail(CONVC_UNSUPPORTED, "the plan needs ", feature->c_str(), ", which '",
+           device.info.name, "' lacks; choose another device");
   checkKernels(schema, device.info);
 
   // A tensor's rows start on lines of the cache, as in a buffer of its own.

@@ -75,7 +75,7 @@ struct Library {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define CONVC_DECLARE(name) decltype(&::name) name;
   CONVC_EGL_FUNCTIONS(CONVC_DECLARE)
-  CONVC_GLES_FUNCTIONS(CONVC_DECLARE)
+  CONVC_GLES_FUNCTIONS(CONVC_DECLARE) // NOLINT(readability-identifier-naming)
 #undef CONVC_DECLARE
 
   /// Returns an extension's function, which is of use only where it is listed.

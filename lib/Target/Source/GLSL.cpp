@@ -8,6 +8,7 @@
 #include "Language.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -54,6 +55,21 @@ static Type getUnit(Operation *access) {
   if (auto load = dyn_cast<LoadUnitOp>(access))
     return load.getUnit();
   return access->getOperand(0).getType();
+}
+
+/// Returns how often an invocation tests the loops in `region`.
+static double countIterations(Region &region) {
+  double count = 0;
+  for (Operation &op : region.getOps()) {
+    double trips = 1;
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      trips = loop.getStaticTripCount().value_or(APInt()).roundToDouble();
+      count += trips + 1;
+    }
+    for (Region &inner : op.getRegions())
+      count += trips * countIterations(inner);
+  }
+  return count;
 }
 
 int64_t source::countStorageBlocks(func::FuncOp kernel) {
@@ -186,6 +202,8 @@ std::string GLSL::locate(Value buffer, Type unit, ArrayRef<Expression> place) {
 
 std::string GLSL::beginKernel(func::FuncOp kernel,
                               ArrayRef<StringRef> parameters) {
+  if (countIterations(kernel.getBody()) >= UINT16_MAX)
+    needs.features.insert("long_loops");
   std::string text =
       formatv("layout(local_size_x = {0}) in;\n"
               "layout(std140, binding = 0) uniform Arguments {{\n"
