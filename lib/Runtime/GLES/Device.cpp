@@ -72,19 +72,21 @@ gles::Device::Device() : current(Current::get()) {
       getInteger(GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT), kBufferAlignment);
 }
 
-bool gles::Device::supports(std::string_view extension) const {
-  return std::ranges::find(info.extensions, extension) != info.extensions.end();
+bool gles::Device::supports(std::string_view feature) const {
+  if (feature == "opengl_es_3_1")
+    return true;
+  // It silently leaves an invocation's loops after 65535 iterations in all.
+  if (feature == "long_loops")
+    return !info.name.starts_with("llvmpipe");
+  return std::ranges::find(info.extensions, feature) != info.extensions.end();
 }
 
 std::unique_ptr<Executor>
 gles::Device::createExecutor(const Plan &plan,
                              const convc_session_options &options,
                              const runtime::Executor *sibling) const {
-  const auto *own = dynamic_cast<const Executor *>(sibling);
-  if (sibling && !(own && own->isOn(*this)))
-    fail(CONVC_INVALID_ARGUMENT,
-         "the session to share is on another device, or in another context");
-  return std::make_unique<Executor>(plan, *this, options, own);
+  return std::make_unique<Executor>(plan, *this, options,
+                                    getSibling<Executor>(sibling, *this));
 }
 
 /// Returns a display for each device, where EGL can list them. Those need no
