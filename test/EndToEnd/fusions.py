@@ -82,8 +82,8 @@ outputs.append(
     node("MaxPool", "pool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
 )
 
-x = node("GlobalAveragePool", "mean", port(2, 32, 3, 3))
-outputs.append(conv("classifier", x, 32, 10))
+x = node("Flatten", "flat", node("GlobalAveragePool", "mean", port(1, 32, 3, 3)))
+outputs.append(node("Gemm", "classifier", x, constant(10, 32), constant(10), transB=1))
 
 x = node("GlobalAveragePool", "gather", port(2, 24, 3, 3))
 x = conv("excite", relu(conv("squeeze", x, 24, 4)), 4, 24)

@@ -108,8 +108,7 @@ def check(options, native, folder, seed):
     for number, array in enumerate(model.inputs.values()):
         np.save(folder / f"input_{number}.npy", array)
         inputs += ["--input", folder / f"input_{number}.npy"]
-    if options.keep or options.validator:
-        flags += ["--dump-dir", folder / "dump"]
+    flags += ["--dump-dir", folder / "dump"]
     convc = options.bin / "convc"
     call(
         convc,
