@@ -209,7 +209,7 @@ def hold_targets(
     mean = statistics.geometric_mean
     # A claim, its rows, the other contender, and bounds on a figure of the ratios.
     targets: list[Target] = [("ResNet-50 beats MNN", resnet, "mnn", min, 1, math.inf)]
-    if any(name == "opencl" for _, name in results.records):
+    if any((case.name, "opencl") in results.records for case in cases):
         claim = "OpenGL ES within 1.5x of OpenCL, in geometric mean"
         targets = [(claim, suite, "opencl", mean, 1 / 1.5, math.inf)]
     elif precision == "f16":

@@ -115,10 +115,10 @@ static void pad(const Stage &stage, const View &tile, const Cuboid &held,
 
 void KernelGenerator::generateStages(const KernelStages &kernel) {
   const Shape &grid = kernel.tiles.grid;
-  auto [group, item, stores] = b.launch(countElements(grid), kernel.items);
-  host = {item, kernel.items};
+  KernelBuilder::Ids ids = b.launch(countElements(grid), kernel.items);
+  host = {ids.item, kernel.items};
   // Work-groups that share pixels run together, while those are in the cache.
-  Coords at = b.split(group, {grid[kN], grid[kH], grid[kW], grid[kC]},
+  Coords at = b.split(ids.group, {grid[kN], grid[kH], grid[kW], grid[kC]},
                       {"box_n", "box_y", "box_x", "box_c"});
   place = {at[0], at[3], at[1], at[2]};
 

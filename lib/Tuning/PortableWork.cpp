@@ -176,9 +176,10 @@ Work tuning::measurePortable(const Layer &layer, const Schedule &schedule,
       real(schedule.getChannelBlock() * shape.getDepth() * layer.weightBits) /
       8;
   // The parts of a stage find each other's weights in the unit's own cache.
-  work.groupBytes += schedule.resident && shape.height * shape.width > 1
-                         ? 0.3 * weightBytes
-                         : weightBytes;
+  // Winograd's do not: each has a point of its own, and uses a weight once.
+  if (schedule.resident && shape.height * shape.width > 1)
+    weightBytes *= shape.groups == 1 || shape.isDepthwise() ? 0.3 : 2.0;
+  work.groupBytes += weightBytes;
   work.registers += outputs;
   work.code += 2.5 * outputs;
   return work;

@@ -142,10 +142,10 @@ static void addPacking(Value wide, plan::OutputOp output, const Target &target,
   int64_t lanes = kWordBytes / type.getElementBytes();
   int64_t words = ceilDiv(type.getSize(), lanes);
   int64_t items = std::min<int64_t>(target.maxWorkgroupSize, 64);
-  auto [group, item, stores] = b.launch(ceilDiv(words, items), items);
+  KernelBuilder::Ids ids = b.launch(ceilDiv(words, items), items);
   Value from = b.bind(wide, "input", /*write=*/false);
   Value to = b.bind(output, "output", /*write=*/true);
-  Index first = (group * items + item) * lanes;
+  Index first = (ids.group * items + ids.item) * lanes;
   b.when(Predicate::less(first, type.getSize()), [&] {
     Vals elements;
     for (int64_t i = 0; i < lanes; ++i) {
