@@ -199,7 +199,12 @@ compile_text(json.dumps({"name": '"' + "[" * 100}), "t.json", "--target=t.json")
 # CHECK-NEXT: t.json{{.*}} nests too deeply
 compile_text('["]",' * 100_000, "t.json", "--target=t.json")
 # CHECK-NEXT: tuning database d.json: layer "key": {{.*}} nests too deeply
-layers = {"key": {"schedule": "#graph.schedule<direct> : " + "tuple<" * 100_000}}
+layers = {
+    "key": {
+        "schedule": "#graph.schedule<direct> : " + "tuple<" * 100_000,
+        "microseconds": 1,
+    }
+}
 device = {"device": "", "driver": "", "target": {}, "layers": layers}
 database = json.dumps({"format_version": 1, "devices": [device]})
 compile_text(database, "d.json", "--target=generic", "--tuning-db=d.json")

@@ -13,7 +13,9 @@ Path("staged.json").write_text(
     ' "launch_microseconds": 1000}'
 )
 PAIR = INPUTS / "pair.mlir"
-log = finish(start("--target", "staged.json", model=PAIR), interrupt_at="4/4 layers")
+# A race could choose nchw, in which nothing is inlined.
+tuner = start("--target", "staged.json", "--layout", "nhwc", model=PAIR)
+log = finish(tuner, interrupt_at="4/4 layers")
 assert "warning" not in log, log
 assert sum("after window" in key for key in read_layers()) == 1
 assert any("stages" in entry for entry in read_layers().values())
