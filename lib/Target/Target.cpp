@@ -146,6 +146,17 @@ Expected<Target> Target::parse(StringRef text) {
     return makeError(
         "expected \"matrix_sums\", \"matrix_inputs\" and \"matrix_weights\" to "
         "agree on m, n, k and the number of lanes");
+  // Each helper file multiplies one set of fragments, so far the default one.
+  auto getFragments = [](const Target &t) {
+    return std::tuple(t.matrixSums.getText(), t.matrixInputs.getText(),
+                      t.matrixWeights.getText());
+  };
+  if (!target->matrixUnit.empty() &&
+      getFragments(*target) !=
+          getFragments(cantFail(parse(kProfiles[0].second))))
+    return makeError(
+        "the \"matrix_unit\" \"{0}\" has only the default fragments",
+        target->matrixUnit);
   if (!object->empty())
     return makeError("unknown field \"{0}\"", object->begin()->first.str());
   return target->through(target->backend);
