@@ -12,8 +12,6 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
-#include <map>
-
 namespace convc::tuning {
 #define GEN_PASS_DEF_FUSELAYERSPASS
 #include "convc/Tuning/Passes.h.inc"
@@ -38,16 +36,10 @@ struct Gain {
 class Appraiser {
 public:
   Appraiser(const Layers &layers, const Target &target)
-      : layers(layers), target(target) {}
+      : layers(layers), target(target), estimates(target) {}
   Gain appraise(const Fusion &fusion);
 
 private:
-  const Ranked &estimate(const Group &group) {
-    auto [entry, isNew] = estimates.try_emplace(group);
-    if (isNew)
-      entry->second = findFastest(group, target);
-    return entry->second;
-  }
   std::optional<Ranked> measure(Operation *op, const Group &group) const {
     std::optional<Entry> entry = findTuned(op, getKey(group, "auto"));
     if (!entry || !whyUnfit(group, entry->recipe, target).empty())
@@ -57,7 +49,7 @@ private:
 
   const Layers &layers;
   const Target &target;
-  std::map<Group, Ranked> estimates;
+  Estimates estimates;
 };
 } // namespace
 
@@ -65,20 +57,20 @@ Gain Appraiser::appraise(const Fusion &fusion) {
   std::optional<Ranked> together = measure(fusion.ops.back(), fusion.together);
   // Where local memory is slow, only a measurement can speak for stages.
   if (!together && ((fusion.kind == Fusion::Staged && !target.staging) ||
-                    estimate(fusion.together).seconds == HUGE_VAL))
+                    estimates.get(fusion.together).seconds == HUGE_VAL))
     return {};
   double apart = 0, expected = 0;
   bool isMeasured = false;
   for (Operation *op : fusion.ops) {
     Group alone = {layers.lookup(op)};
     std::optional<Ranked> measured = measure(op, alone);
-    apart += (measured ? *measured : estimate(alone)).seconds;
-    expected += together ? 0 : estimate(alone).seconds;
+    apart += (measured ? *measured : estimates.get(alone)).seconds;
+    expected += together ? 0 : estimates.get(alone).seconds;
     isMeasured |= measured.has_value();
   }
   // A measured time does not compare with an estimate, but ratios do.
   if (!together) {
-    together = estimate(fusion.together);
+    together = estimates.get(fusion.together);
     together->seconds *=
         apart / expected *
         (isMeasured && fusion.kind != Fusion::Inlined ? kUnmeasuredPenalty : 1);

@@ -8,8 +8,6 @@
 
 #include "Candidates.h"
 
-#include <map>
-
 using namespace convc;
 using namespace convc::graph;
 using namespace convc::tuning;
@@ -24,30 +22,12 @@ static Staging::Stage getTransform(const Layer &layer, int64_t channels,
   return {transform, std::nullopt, false, readsLocal};
 }
 
-std::optional<Staging> tuning::getStaging(const Group &group,
-                                          const Recipe &recipe,
-                                          const Target &target) {
-  Staging staging{.items = recipe.items};
-  std::array<int64_t, 4> box = recipe.box;
+/// Returns the layers of `group`, each after the copy that makes it resident.
+static SmallVector<Staging::Stage, 5> getLayerStages(const Group &group,
+                                                     const Recipe &recipe) {
+  SmallVector<Staging::Stage, 5> stages;
   const Schedule *schedule = recipe.schedules.begin();
-  if (!recipe.items) {
-    if (recipe.schedules.empty() || !schedule->resident)
-      return std::nullopt;
-    Layer inner = group.front();
-    inner.shape = getMultiplyShape(inner.shape, *schedule);
-    box = {1, inner.shape.channels, 1, inner.shape.width};
-    inner.shape.inputWidth = inner.shape.width *= schedule->slices;
-    inner.elementBits = 32;
-    inner.residuals = 0;
-    inner.isQuantized = inner.planarInput = inner.planarOutput = false;
-    staging.items = std::min(kWinogradItems, target.maxWorkgroupSize);
-    staging.stages = {
-        getTransform(inner, inner.shape.inputChannels, inner.shape, false),
-        {inner, *schedule, false, true},
-        getTransform(inner, inner.shape.channels, inner.shape, true)};
-  }
-  for (const Layer &layer :
-       recipe.items ? ArrayRef(group) : ArrayRef<Layer>()) {
+  for (const Layer &layer : group) {
     Staging::Stage stage{layer, std::nullopt, false,
                          !readsGlobalInput(group, layer)};
     if (layer.kind == Layer::Convolution)
@@ -68,9 +48,37 @@ std::optional<Staging> tuning::getStaging(const Group &group,
       copy.planarInput = std::exchange(stage.layer.planarInput, false);
       copy.hasComputedInput =
           std::exchange(stage.layer.hasComputedInput, false);
-      staging.stages.push_back({copy, std::nullopt, true});
+      stages.push_back({copy, std::nullopt, true});
     }
-    staging.stages.push_back(stage);
+    stages.push_back(stage);
+  }
+  return stages;
+}
+
+std::optional<Staging> tuning::getStaging(const Group &group,
+                                          const Recipe &recipe,
+                                          const Target &target) {
+  Staging staging{.items = recipe.items};
+  std::array<int64_t, 4> box = recipe.box;
+  if (recipe.items) {
+    staging.stages = getLayerStages(group, recipe);
+  } else {
+    // Only a resident Winograd has stages without a tiling.
+    const Schedule *schedule = recipe.schedules.begin();
+    if (recipe.schedules.empty() || !schedule->resident)
+      return std::nullopt;
+    Layer inner = group.front();
+    inner.shape = getMultiplyShape(inner.shape, *schedule);
+    box = {1, inner.shape.channels, 1, inner.shape.width};
+    inner.shape.inputWidth = inner.shape.width *= schedule->slices;
+    inner.elementBits = 32;
+    inner.residuals = 0;
+    inner.isQuantized = inner.planarInput = inner.planarOutput = false;
+    staging.items = std::min(kWinogradItems, target.maxWorkgroupSize);
+    staging.stages = {
+        getTransform(inner, inner.shape.inputChannels, inner.shape, false),
+        {inner, *schedule, false, true},
+        getTransform(inner, inner.shape.channels, inner.shape, true)};
   }
 
   SmallVector<StageShape, 5> shapes;

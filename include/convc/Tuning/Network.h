@@ -9,6 +9,8 @@
 
 #include "llvm/ADT/MapVector.h"
 
+#include <map>
+
 namespace convc::tuning {
 
 /// The convolutions, pools and means of a model that are kernels or stages.
@@ -16,6 +18,23 @@ using Layers = llvm::MapVector<Operation *, Layer>;
 
 Layers describeLayers(mlir::func::FuncOp model, const Target &target,
                       const SelectSchedulesPassOptions &options);
+
+/// Remembers the fastest recipe of each group, since a network repeats them.
+class Estimates {
+public:
+  explicit Estimates(const Target &target) : target(target) {}
+
+  const Ranked &get(const Group &group) {
+    auto [entry, isNew] = fastest.try_emplace(group);
+    if (isNew)
+      entry->second = findFastest(group, target);
+    return entry->second;
+  }
+
+private:
+  const Target &target;
+  std::map<Group, Ranked> fastest;
+};
 
 struct RankedLayout {
   std::string layout;

@@ -9,8 +9,6 @@ using namespace convc::tuning;
 /// The cost model is never so wrong that a schedule this much slower than its
 /// choice would win.
 static constexpr double kMaxEstimateRatio = 4;
-/// What it takes to replace the cost model's choice.
-static constexpr double kClearGain = 0.97;
 static constexpr size_t kLeaders = 4;
 
 static SmallVector<double, 0> locate(const Recipe &recipe) {

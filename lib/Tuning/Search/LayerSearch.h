@@ -12,6 +12,8 @@
 namespace convc::tuning {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
+/// What it takes to replace the cost model's choice.
+constexpr double kClearGain = 0.97;
 
 /// Schedules of one layer that are built and timed together.
 struct Trial {

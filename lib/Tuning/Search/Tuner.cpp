@@ -20,8 +20,6 @@ static constexpr double kMaxFusionRatio = 1.1;
 
 /// A shorter budget is better spent on schedules than on layouts.
 static constexpr double kMinLayoutSeconds = 30;
-/// What it takes to replace the cost model's layout.
-static constexpr double kClearGain = 0.97;
 
 namespace {
 /// The groups of a network that share a key.
@@ -96,18 +94,13 @@ void Tuner::addLayers(func::FuncOp model) {
       add({layer});
   }
 
-  std::map<Group, double> estimates;
-  auto estimate = [&](const Group &group) {
-    auto [entry, isNew] = estimates.try_emplace(group);
-    return isNew ? entry->second = findFastest(group, known.target).seconds
-                 : entry->second;
-  };
+  Estimates estimates(known.target);
   // With layers measured together and apart, fuse-layers takes the faster.
   for (const Fusion &fusion : findFusions(layers, known.target, options)) {
     double apart = 0;
     for (Operation *op : fusion.ops)
-      apart += estimate({layers[op]});
-    if (estimate(fusion.together) >= kMaxFusionRatio * apart)
+      apart += estimates.get({layers[op]}).seconds;
+    if (estimates.get(fusion.together).seconds >= kMaxFusionRatio * apart)
       continue;
     add(fusion.together);
     for (Operation *op : fusion.ops)
