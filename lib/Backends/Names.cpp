@@ -85,15 +85,22 @@ void Names::visit(Operation &op) {
          llvm::zip_equal(loop.getInitArgs(), loop.getRegionIterArgs(),
                          loop.getYieldedValues(), loop.getResults())) {
       if (!tryToReuse(carried, initial, loop))
-        declare(carried, isa_and_nonnull<scf::ForOp>(next.getDefiningOp())
-                             ? "sum"
-                             : getStem(next));
+        declare(carried,
+                isa_and_nonnull<scf::ForOp, kernel::PinOp>(next.getDefiningOp())
+                    ? "sum"
+                    : getStem(next));
       variables[result] = lookup(carried).str();
     }
   }
   for (Region &region : op.getRegions())
     for (Block &block : region)
       visit(block);
+  if (kernel::updatesInPlace(&op)) {
+    for (auto [result, operand] : llvm::zip(op.getResults(), op.getOperands()))
+      if (!tryToReuse(result, operand, &op))
+        declare(result, "sum");
+    return;
+  }
   if (op.getNumResults() != 1 || op.getNumRegions() > 0 || isAtom(op))
     return;
 

@@ -156,6 +156,9 @@ Expression Printer::defineCast(Operation *op) {
 Expression Printer::defineBuiltIn(Operation *op) {
   auto operands = llvm::map_to_vector(op->getOperands(),
                                       [&](Value value) { return use(value); });
+  if (kernel::updatesInPlace(op))
+    for (auto [operand, result] : llvm::zip(operands, op->getResults()))
+      operand = use(result);
   if (std::optional<Expression> builtIn = language.getBuiltIn(op, operands))
     return *builtIn;
   if (!std::exchange(hasFailed, true))
@@ -278,6 +281,11 @@ void Printer::print(Operation &op) {
     std::string statement = language.declareLocal(local, names.lookup(local));
     if (!statement.empty())
       line() << statement << ";\n";
+  } else if (kernel::updatesInPlace(&op)) {
+    for (auto [result, operand] : llvm::zip(op.getResults(), op.getOperands()))
+      if (!names.isReused(result))
+        printAssignment(result, use(operand));
+    line() << defineBuiltIn(&op).text << ";\n";
   } else if (op.getNumResults() != 1 || op.getNumRegions() > 0) {
     line() << defineBuiltIn(&op).text << ";\n";
   } else if (Value value = op.getResult(0);

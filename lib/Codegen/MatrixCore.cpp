@@ -1,102 +1,24 @@
 //===- MatrixCore.cpp - Multiplies on the matrix unit ---------------------===//
-//
-// A wave multiplies a matrix of pixels by one of output channels. Which pixel
-// is which row, and which channel which column, is ours to choose. So a
-// work-item's tile is the same as on any core, and each lane loads the factors
-// of whichever lanes hold the sums that they add to.
-//
-// As in MatrixUnit.h, axis 'm' is pixels, 'n' output channels and 'k' the sum.
-// An output is a pixel and a channel of the work-group's block, and a tap's
-// `channel` counts products.
-//
-//===----------------------------------------------------------------------===//
 
-#include "convc/Codegen/MultiplyCore.h"
-
-#include "convc/Codegen/Packed.h"
+#include "MatrixCore.h"
 
 using namespace convc;
 using namespace convc::codegen;
 using namespace mlir;
 
-namespace {
-/// Its sums are a fragment for each pair of a row of fragments and a column.
-/// With zero points, `(x - a)(w - b)` is `x w - a w - x b + a b`: one more row
-/// has inputs that are all `a`, and one more column weights that are all `b`.
-class MatrixCore final : public MultiplyCore {
-public:
-  MatrixCore(KernelBuilder &b, graph::ProductOp op, const Tiling &tiling,
-             const Target &target)
-      : MultiplyCore(b, op, tiling), target(target), layout(target.matrixSums),
-        kWidth(sumType.isInteger() ? 4 : 2),
-        rows(tiling.tile.columns / layout.countRegisters('m')),
-        columns(tiling.tile.channels / layout.countRegisters('n')),
-        grid({rows + (inputZero ? 1 : 0), columns + (weightZero ? 1 : 0)}) {}
-
-  bool hasBarriers() const override { return target.matrixUnit == "emulated"; }
-  ItemPosition placeItem(const Index &item, const Index &team, bool) override;
-
-  int64_t getKWidth() const override { return kWidth; }
-  /// Four registers for each of the lanes that share an output channel.
-  int64_t getWeightRun() const override {
-    return 4 * kWidth * target.matrixWeights.countLanes('k');
-  }
-
-  Vals begin(ArrayRef<Lanes>) const override {
-    return Vals(
-        countElements(grid),
-        b.constant(0, kernel::withWidth(sumType, layout.countRegisters())));
-  }
-  Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
-                  ArrayRef<Tap> taps, Vals sums) const override;
-  Vals finish(ArrayRef<Lanes> tile, Vals sums) const override;
-
-private:
-  /// Returns the positions in a factor of `count` products, from those that
-  /// `lane` holds in register `reg` of a fragment.
-  using Locate =
-      function_ref<Lanes(const Index &lane, const Index &reg, int64_t count)>;
-
-  /// Returns this work-item's place among the wave's lanes along `axis`.
-  Index getLaneAlong(char axis) const {
-    return layout.findHolder(axis, layout.locate<Index>(axis, lane, 0)).first;
-  }
-  Index findOutput(char axis, const Index &own, const Index &coordinate,
-                   int64_t laneStep, int64_t registerStep) const;
-  Val loadFragment(const View &view, const FragmentLayout &fragment,
-                   Type element, double fill, Locate locate) const;
-  Val loadInputs(const Contraction &factors, ArrayRef<Lanes> tile, int64_t row,
-                 const Index &first) const;
-  Val loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
-                  int64_t column, const Index &first) const;
-  /// Returns a fragment whose every element is `byte`.
-  Val repeat(int64_t byte, const FragmentLayout &fragment) const {
-    return b.splat(splatPacked(b, static_cast<double>(byte), weightType),
-                   fragment.countRegisters());
-  }
-
-  const Target &target;
-  /// That of the sums.
-  const FragmentLayout &layout;
-  /// The work-item's place in its wave.
-  Index lane;
-  /// The products in a register.
-  int64_t kWidth;
-  /// The fragments of the tile, and the same with those for zero points.
-  int64_t rows, columns;
-  Shape grid;
-};
-} // namespace
+void MatrixCore::setLane(const Index &item) {
+  int64_t lanes = layout.countLanes();
+  // A symbol of its own, so that `findOutput` can take it out again.
+  lane = b.symbol(b.materialize(item % lanes).named("lane"), 0, lanes - 1);
+}
 
 /// A wave is a block of work-items, in the order of the unit's sums.
 MultiplyCore::ItemPosition MatrixCore::placeItem(const Index &item,
                                                  const Index &team, bool) {
-  int64_t lanes = layout.countLanes(), across = layout.countLanes('n'),
-          down = layout.countLanes('m');
-  // A symbol of its own, so that `findOutput` can take it out again.
-  lane = b.symbol(b.materialize(item % lanes).named("lane"), 0, lanes - 1);
+  int64_t across = layout.countLanes('n'), down = layout.countLanes('m');
+  setLane(item);
   Coords wave = b.split(
-      team / lanes,
+      team / layout.countLanes(),
       {tiling.workgroup.pixels / down, tiling.workgroup.channels / across},
       {"pixel_wave", "channel_wave"});
   return {wave[1] * across + getLaneAlong('n'),
@@ -230,11 +152,4 @@ Vals MatrixCore::finish(ArrayRef<Lanes> tile, Vals sums) const {
       });
   assert(vectors.size() == tile.size() && "the tile is the schedule's");
   return vectors;
-}
-
-std::unique_ptr<MultiplyCore> codegen::createMatrixCore(KernelBuilder &b,
-                                                        graph::ProductOp op,
-                                                        const Tiling &tiling,
-                                                        const Target &target) {
-  return std::make_unique<MatrixCore>(b, op, tiling, target);
 }

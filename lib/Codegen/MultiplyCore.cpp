@@ -2,6 +2,8 @@
 
 #include "convc/Codegen/MultiplyCore.h"
 
+#include "MatrixCore.h"
+
 #include "convc/Codegen/Packed.h"
 
 using namespace convc;
@@ -234,7 +236,9 @@ std::unique_ptr<MultiplyCore> MultiplyCore::create(KernelBuilder &b,
   case graph::Core::Dot:
     return std::make_unique<DotCore>(b, op, tiling);
   case graph::Core::Matrix:
-    return createMatrixCore(b, op, tiling, target);
+    return std::make_unique<MatrixCore>(b, op, tiling, target);
+  case graph::Core::Warpgroup:
+    return std::make_unique<WarpgroupCore>(b, op, tiling, target);
   case graph::Core::Packed:
     return std::make_unique<PackedCore>(b, op, tiling);
   }

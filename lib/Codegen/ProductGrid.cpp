@@ -66,8 +66,7 @@ void ProductGrid::placeItem(const WorkItem &self, bool channelsFirst) {
 
 Index ProductGrid::getChannelInBlock(int64_t i) const {
   int64_t width = tiling.getChannelWidth();
-  return (channelItem + i / width * tiling.workgroup.channels) * width +
-         i % width;
+  return (channelItem + i / width * core->getChannelTeam()) * width + i % width;
 }
 
 Coords ProductGrid::locateInput(const Coords &output, const Tap &tap) const {

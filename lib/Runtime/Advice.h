@@ -11,7 +11,8 @@ inline constexpr const char *kRecompile =
     "; recompile the model on this machine with --target native";
 
 /// For a limit that the `field` of a target's profile sets.
-inline std::string adviseSetting(const char *field, uint64_t limit) {
+template <typename Value>
+std::string adviseSetting(const char *field, Value limit) {
   return concat(kRecompile, ", or elsewhere with \"", field, "\": ", limit,
                 " in the profile of --target FILE.json");
 }

@@ -49,6 +49,12 @@ static StringRef whyNotCore(const Workload &workload, const Tiling &tiling) {
         tiling.depth % 4 != 0 || tiling.tile.channels % 4 != 0)
       return "the dot core needs 8-bit operands, and channels in fours";
     return target.dotProduct.empty() ? "it needs an integer dot product" : "";
+  case Core::Warpgroup:
+    if (!target.matrixWarpgroups)
+      return "it needs warpgroups";
+    if (cast<graph::ProductOp>(workload.op).getZeroPoints()[1] != 0)
+      return "the warpgroup core needs weights without a zero point";
+    [[fallthrough]];
   case Core::Matrix:
     if (tiling.half)
       return "the matrix core has its own precision";
@@ -71,7 +77,7 @@ static StringRef whyNotFused(const Workload &workload, const Tiling &tiling,
   // Every work-item must reach a barrier, and a wave must stay whole.
   if (hasBarriers || tiling.workgroup.sum > 1
           ? own != items
-          : tiling.core == Core::Matrix && items % own != 0)
+          : tiling.usesMatrixUnit() && items % own != 0)
     return "its work-group does not fit the kernel's";
   return "";
 }
@@ -88,7 +94,7 @@ StringRef schedule::whyNotTiling(const Workload &workload, const Tiling &tiling,
   if (tiling.workgroup.getSize() > target.maxWorkgroupSize)
     return "its work-group is too large";
   if (localBytes + tiling.getSharedSumBytes() >
-      target.getLocalBytes(tiling.core == Core::Matrix))
+      target.getLocalBytes(tiling.usesMatrixUnit()))
     return "it needs too much local memory";
   if (tiling.half && !target.halfArithmetic)
     return "it needs half arithmetic";
@@ -147,7 +153,7 @@ int64_t schedule::countOutputs(const Workload &workload) {
 
 bool schedule::fitBudgets(const Workload &workload, Tiling &tiling) {
   const Target &target = *workload.target;
-  if (tiling.core != Core::Matrix &&
+  if (!tiling.usesMatrixUnit() &&
       tiling.tile.getSize() > target.maxAccumulators)
     return false;
   tiling.launches = 1;
@@ -306,7 +312,7 @@ OperandLayouts schedule::getPortableLayouts(const Workload &workload,
   auto packing = graph::PackingAttr::get(
       workload.op->getContext(), tiling.getChannelBlock(),
       isDot ? 1 : tiling.getChannelWidth(), isDot ? 4 : depth, /*align=*/1,
-      /*k_width=*/0);
+      /*k_width=*/0, /*n_width=*/0);
   return {.weights = {{workload.op, packing}},
           .writesTexels =
               tiling.getChannelWidth() % graph::kTexelChannels == 0};

@@ -41,6 +41,7 @@ static void visitFields(T &target, Visit visit) {
   visit("matrix_sums", target.matrixSums, "mn");
   visit("matrix_inputs", target.matrixInputs, "mk");
   visit("matrix_weights", target.matrixWeights, "nk");
+  visit("matrix_warpgroups", target.matrixWarpgroups);
   visit("matrix_local_bytes", target.matrixLocalBytes, 0, 1e9);
   visit("max_storage_blocks", target.maxStorageBlocks, 4, 1e6);
   visit("max_block_bytes", target.maxBlockBytes, 4096, 1e12);
@@ -194,8 +195,11 @@ Expected<Target> Target::with(json::Object fields) const {
 }
 
 /// In the profiles of convc 0.1, "matrix_unit" also stands for four other
-/// fields. So it sets those that `profile` leaves out.
+/// fields. So it sets those that `profile` leaves out. And a profile that gives
+/// up the large local memory of its base is not of a GPU with warpgroups.
 static void addImpliedFields(json::Object &profile) {
+  if (profile.getNumber("matrix_local_bytes") == 0)
+    profile.try_emplace("matrix_warpgroups", false);
   std::optional<StringRef> given = profile.getString("matrix_unit");
   if (!given || !llvm::is_contained({"", "nvidia", "emulated"}, *given))
     return;

@@ -44,6 +44,8 @@ class Model(Function):
         super().__init__()
         self.rng, self.profile, self.half = rng, profile, half
         self.manual, self.weights, self.small = manual, weights, small
+        # Of the integer layer that is being drawn.
+        self.weight_zero = 0
 
     def pick(self, *choices):
         return choices[self.rng.integers(len(choices))]
@@ -175,11 +177,34 @@ class Model(Function):
         """Returns whether the matrix core and the packed core are legal."""
         return self.profile["matrix_unit"] and (self.half or integer)
 
+    def has_warpgroups(self):
+        return self.profile["matrix_unit"] and self.profile["matrix_warpgroups"]
+
+    def draw_warpgroup(self, products, integer, waves):
+        """Returns the fields of the warpgroup core, of `waves` if that is given."""
+        shares = [(1, 1, 1), (2, 1, 1), (1, 2, 1), (1, 1, 2)]
+        across, down, parts = self.pick(*shares) if waves is None else (1, 1, 1)
+        vectors = self.pick(1, 2, 3) if self.small else self.pick(*range(1, 9))
+        # The sums that work-items share, and the tiles of a chain, need room too.
+        vectors = 1 if parts > 1 or waves else vectors
+        depth = (64 if integer else 32) * parts
+        return {
+            "tile": [8 * vectors, 1, self.pick(2, 4) if vectors < 3 else 2],
+            "workgroup": [4 * across, 32 * down, parts],
+            "depth": depth,
+            "core": "warpgroup",
+            "slabs": self.pick(1 if products <= depth else 2, 2, 3),
+        }
+
     def draw_matrix(self, inputs, size, integer, narrow=False, waves=None):
         """Returns the fields of a matrix schedule, of `waves` if that is given.
 
         A `narrow` one has at most 16 channels in a work-group.
         """
+        products = (inputs + 15) // 16 * 16 * size[0] * size[1]
+        may_group = not narrow and not self.weight_zero and waves in (None, 4)
+        if self.has_warpgroups() and may_group and self.chance(0.7):
+            return self.draw_warpgroup(products, integer, waves)
         # The waves along the channels, the pixels and the sum.
         shares = [(1, 1, 1), (2, 1, 1), (1, 2, 1), (1, 1, 2), (2, 2, 1)]
         limit = self.profile["max_workgroup_size"] // 32
@@ -197,13 +222,12 @@ class Model(Function):
         channels = self.pick(2, 4) if narrow else self.pick(2, 4, 8, 16 if real else 2)
         pixels = self.pick(2, 4, 6) if real or channels == 2 else 2
         depth = (64 if integer else 32) * parts * (self.pick(1, 2) if real else 1)
-        one_step = (inputs + 15) // 16 * 16 * size[0] * size[1] <= depth
         return {
             "tile": [channels, 1, pixels],
             "workgroup": [4 * across, 8 * down, parts],
             "depth": depth,
             "core": "matrix",
-            "slabs": self.pick(0, 1 if one_step else 2, 2, 3),
+            "slabs": self.pick(0, 1 if products <= depth else 2, 2, 3),
         }
 
     def convolution(self, name, x, weights, layer, attributes="", bias=None):
@@ -295,6 +319,7 @@ class Model(Function):
         layer = self.draw_layer(x.shape)
         weights = self.rng.integers(-128, 128, layer.weight_shape(x)).astype(np.int8)
         zeros = [self.pick(0, limits.min + 128, limits.min + 7), self.pick(0, -5)]
+        self.weight_zero = zeros[1]
         name, _ = self.convolution(
             self.input(x), x, weights, layer, f" zero_points {zeros}"
         )

@@ -35,6 +35,7 @@ SIGNS = {
     "merged": "graph.slice",
     "packed": "core = packed",
     "tile-and-fuse": "#schedule.tile_and_fuse",
+    "warpgroup": "core = warpgroup",
 }
 
 

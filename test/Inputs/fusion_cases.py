@@ -6,12 +6,14 @@ from conv_cases import Layer, Model
 from conv_reference import dequantized, max_pool
 from graph_text import format_schedule
 
-ITEMS = 64
-
 
 class FusedModel(Model):
     """With `manual`, a chain's tiling is written by hand. Otherwise the compiler
     may fuse it."""
+
+    def count_waves(self):
+        """Returns the size of a chain's work-group, in waves of 32."""
+        return 4 if self.has_warpgroups() else 2
 
     def fusible_layer(self, shape, outputs=None):
         """Returns a layer that can be fused. With `outputs` it keeps the map's size."""
@@ -40,14 +42,15 @@ class FusedModel(Model):
             fields["core"] = "packed"
         elif groups == 1 and self.has_words(integer):
             algorithm = "implicit_gemm"
-            fields = self.draw_matrix(shape[1], size, integer, waves=2)
+            fields = self.draw_matrix(shape[1], size, integer, waves=self.count_waves())
             if self.chance(0.4):
                 fields = self.draw_matrix(shape[1], size, integer, waves=1) | {
                     "slabs": 0
                 }
         elif groups == 1 and self.chance(0.5):
             algorithm = self.pick("direct", "implicit_gemm")
-            fields = {"tile": [4, 1, 2], "workgroup": [4, 8, 2], "depth": 8}
+            workgroup = [4, 4 * self.count_waves(), 2]
+            fields = {"tile": [4, 1, 2], "workgroup": workgroup, "depth": 8}
         if is_local or self.chance(0.6):
             fields["resident"] = "true"
         return format_schedule(algorithm, fields)
@@ -68,7 +71,7 @@ class FusedModel(Model):
             self.pick(2, 3, 4),
         ]
         if self.manual:
-            tiling = f"{{graph.tiling = #graph.tiling<box = {box}, items = {ITEMS}>}}"
+            tiling = f"{{graph.tiling = #graph.tiling<box = {box}, items = {32 * self.count_waves()}>}}"
             self.lines[line] = self.lines[line].replace(" : ", f" {tiling} : ", 1)
 
     def fused_layer(self, name, x, is_local):
@@ -141,6 +144,7 @@ class FusedModel(Model):
             layer = self.fusible_layer(x.shape)
             weights = self.rng.integers(-1, 2, layer.weight_shape(x)).astype(np.int8)
             zeros = [self.pick(0, -2), self.pick(0, 0, 1)]
+            self.weight_zero = zeros[1]
             schedule = self.fused_schedule(x.shape, layer, is_last, integer=True)
             name, _ = self.convolution(
                 name, x, weights, layer, f" zero_points {zeros}{schedule}"

@@ -57,6 +57,8 @@ public:
   /// the core needs an order of its own. It comes before any multiplying.
   virtual ItemPosition placeItem(const Index &item, const Index &team,
                                  bool channelsFirst);
+  /// The work-items along the channels that take vectors of them in turn.
+  virtual int64_t getChannelTeam() const { return tiling.workgroup.channels; }
 
   //===--------------------------------------------------------------------===//
   // Factors
@@ -69,6 +71,11 @@ public:
   virtual int64_t getKWidth() const { return 0; }
   /// The neighbouring products of one output whose weights it takes together.
   virtual int64_t getWeightRun() const { return 1; }
+  /// Returns the place of an output channel in a stage. The function is its own
+  /// inverse.
+  virtual Index placeChannel(const Index &channel) const { return channel; }
+  /// Comes between writing weights to a stage and the barrier after that.
+  virtual void publishWeights() const {}
   /// The input that stands for zero.
   double getInputZero() const { return static_cast<double>(inputZero); }
   /// Whether a weight of zero makes a product of zero.
@@ -84,6 +91,9 @@ public:
   /// The taps run through neighbouring channels first.
   virtual Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                           ArrayRef<Tap> taps, Vals sums) const = 0;
+  /// Whether `accumulate` only starts the work, and `await` waits for it.
+  virtual bool isAsynchronous() const { return false; }
+  virtual Vals await(Vals sums) const { return sums; }
   /// Returns the sum of each vector of `tile`.
   virtual Vals finish(ArrayRef<Lanes>, Vals sums) const { return sums; }
 
@@ -96,12 +106,6 @@ protected:
   Type inputType, weightType, sumType;
   int64_t inputZero, weightZero;
 };
-
-/// The part of `MultiplyCore::create` that has a file of its own.
-std::unique_ptr<MultiplyCore> createMatrixCore(KernelBuilder &b,
-                                               graph::ProductOp op,
-                                               const Tiling &tiling,
-                                               const Target &target);
 
 } // namespace convc::codegen
 

@@ -68,9 +68,12 @@ struct Tiling {
   int64_t getSharedSumBytes() const {
     return workgroup.sum > 1 ? workgroup.getSize() * tile.getSize() * 4 : 0;
   }
+  bool usesMatrixUnit() const {
+    return core == graph::Core::Matrix || core == graph::Core::Warpgroup;
+  }
   /// Whether the factors are two halves or four bytes to a 32-bit register.
   bool usesPackedTypes() const {
-    return core == graph::Core::Matrix || core == graph::Core::Packed;
+    return usesMatrixUnit() || core == graph::Core::Packed;
   }
   /// Whether float factors are rounded to halves.
   bool multipliesHalves() const { return half || usesPackedTypes(); }

@@ -33,6 +33,8 @@ struct Target {
   std::string subgroups, dotProduct, asyncCopy, packedHalves, prefetch,
       matrixUnit;
   FragmentLayout matrixSums, matrixInputs, matrixWeights;
+  /// Whether four waves can multiply together, with weights in local memory.
+  bool matrixWarpgroups = false;
   /// What a kernel that uses the matrix unit may declare, if that is more than
   /// the device reports.
   int64_t matrixLocalBytes = 0;

@@ -28,7 +28,7 @@ public:
     target.storage = "buffer";
     target.subgroups = target.asyncCopy = target.packedHalves =
         target.prefetch = target.matrixUnit = "";
-    target.roundByAdding = false;
+    target.roundByAdding = target.matrixWarpgroups = false;
     if (target.dotProduct != "emulated")
       target.dotProduct = "";
     if (target.shaderBytesPerUnit > 0)

@@ -102,6 +102,7 @@ private:
   void requireProvider(StringRef family, StringRef provider);
   std::optional<Expression> getPackedBuiltIn(Operation *op,
                                              ArrayRef<Expression> operands);
+  Expression getWarpgroupBuiltIn(Operation *op, ArrayRef<Expression> operands);
 
   Expression access(BufferType buffer, Type held, bool block,
                     ArrayRef<Expression> place, const Expression *stored);
@@ -328,7 +329,33 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
                                   operands[1].in(kUnary)),
                           kProduct};
       })
+      .Case<WarpgroupMultiplyOp, WarpgroupFenceOp, PinOp>(
+          [&](auto) { return getWarpgroupBuiltIn(op, operands); })
       .Default([&](Operation *) { return getPackedBuiltIn(op, operands); });
+}
+
+Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
+                                       ArrayRef<Expression> operands) {
+  require("half_storage");
+  requireProvider("matrix", target.matrixUnit);
+  requireProvider("warpgroup", target.matrixUnit);
+  if (target.matrixUnit == "nvidia")
+    needs.features.insert("nvidia_wgmma");
+  if (auto fence = dyn_cast<WarpgroupFenceOp>(op))
+    return call("warpgroup_" + stringifyFence(fence.getKind()), {});
+  if (auto pin = dyn_cast<PinOp>(op))
+    return call("pin_" + getScalarName(pin.getType().getElementType()),
+                operands);
+
+  auto multiply = cast<WarpgroupMultiplyOp>(op);
+  SmallVector<Expression> arguments = {
+      {getScalarName(multiply.getElement()).str()}};
+  llvm::append_range(arguments, operands.drop_back(2));
+  arguments.push_back(getAddress(operands.take_back(2)));
+  arguments.push_back(
+      {std::to_string(multiply.getPitch() *
+                      multiply.getWeights().getType().getElementBytes())});
+  return call("multiply_" + Twine(32 * op->getNumResults()), arguments);
 }
 
 std::optional<Expression>

@@ -69,8 +69,9 @@ bool opencl::Device::supports(std::string_view feature) const {
     return info.maxImageSize != 0;
   if (feature == "nvidia_mma")
     return info.nvidiaComputeCapability >= 80;
-  // It is undocumented, so it counts only where it has been seen to work.
-  if (feature == "nvidia_large_local")
+  // These are undocumented, so they count only where they have been seen to
+  // work.
+  if (feature == "nvidia_large_local" || feature == "nvidia_wgmma")
     return info.nvidiaComputeCapability == 90;
   return std::ranges::find(info.extensions, feature) != info.extensions.end();
 }

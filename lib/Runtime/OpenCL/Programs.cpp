@@ -55,30 +55,28 @@ static std::string getLog(cl_program program, cl_device_id device) {
   }
 }
 
-void opencl::Programs::build(const schema::Plan &plan,
-                             cl_program program) const {
-  cl_int code =
-      cl().clBuildProgram(program, 1, &device, buildOptions, nullptr, nullptr);
+Owned<cl_program> opencl::Programs::build(const schema::Plan &plan,
+                                          Owned<cl_program> program) const {
+  cl_int code = cl().clBuildProgram(program.get(), 1, &device, buildOptions,
+                                    nullptr, nullptr);
   if (code == CL_BUILD_PROGRAM_FAILURE)
     fail(CONVC_DEVICE_ERROR, "'",
          query<std::string>(cl().clGetDeviceInfo, device, CL_DEVICE_NAME),
          "' cannot build the kernels compiled for target '",
          plan.target()->c_str(), "'", kRecompile, ". The driver's log:\n",
-         getLog(program, device));
+         getLog(program.get(), device));
   check(code, "build the kernels");
+  return program;
 }
 
 template <typename Create>
-void opencl::Programs::buildAll(const schema::Plan &plan, size_t count,
-                                Create createProgram) {
+void opencl::Programs::buildAll(size_t count, Create createProgram) {
   programs.clear();
   programs.resize(count);
   size_t workers = std::min(threads, count);
   auto work = [&](size_t first) {
-    for (size_t i = first; i < count; i += workers) {
+    for (size_t i = first; i < count; i += workers)
       programs[i] = createProgram(i);
-      build(plan, programs[i].get());
-    }
   };
   // A future waits when it is destroyed, so no worker outlives a failure.
   std::vector<std::future<void>> others;
@@ -89,28 +87,64 @@ void opencl::Programs::buildAll(const schema::Plan &plan, size_t count,
     other.get();
 }
 
+static bool needs(const schema::Plan &plan, std::string_view feature) {
+  return std::any_of(plan.features()->begin(), plan.features()->end(),
+                     [&](const auto *own) { return own->c_str() == feature; });
+}
+
+/// Turns NVIDIA's PTX for sm_90 into PTX for sm_90a, with the instructions that
+/// kernels/warpgroup_nvidia.cl has left in comments. Returns false if there are
+/// none.
+static bool retarget(std::string &ptx) {
+  constexpr std::string_view kMarker = "// sm_90a: ", kTarget = ".target sm_90";
+  size_t at = ptx.find(kMarker), target = ptx.find(kTarget);
+  if (at == std::string::npos || target == std::string::npos)
+    return false;
+  for (; at != std::string::npos; at = ptx.find(kMarker, at))
+    ptx.replace(at, kMarker.size(), kMarker.size(), ' ');
+  if (size_t end = target + kTarget.size(); ptx[end] != 'a')
+    ptx.insert(end, "a");
+  return true;
+}
+
+Owned<cl_program>
+opencl::Programs::createFromBinary(const std::string &binary) const {
+  size_t size = binary.size();
+  // A binary may be text, which its driver then reads up to a null.
+  const auto *data = reinterpret_cast<const unsigned char *>(binary.c_str());
+  return create("load a binary", cl().clCreateProgramWithBinary, context, 1,
+                &device, &size, &data, nullptr);
+}
+
 void opencl::Programs::compile(const schema::Plan &plan) {
   const auto &kernels = *plan.kernels();
   size_t count = std::min<size_t>(threads, kernels.size());
-  buildAll(plan, count, [&](size_t first) {
+  buildAll(count, [&](size_t first) {
     std::string source = plan.preamble()->str();
     for (size_t i = first; i < kernels.size(); i += count)
       source.append("\n").append(kernels[i]->source()->c_str());
     const char *text = source.c_str();
-    return create("create the program", cl().clCreateProgramWithSource, context,
-                  1, &text, nullptr);
+    Owned<cl_program> program =
+        build(plan, create("create the program", cl().clCreateProgramWithSource,
+                           context, 1, &text, nullptr));
+    // Without its instructions, such a kernel would run and give zeros.
+    if (source.find("warpgroup_arrive();") == std::string::npos ||
+        !needs(plan, "nvidia_wgmma"))
+      return program;
+    std::string ptx = getBinary(program.get());
+    if (!retarget(ptx))
+      fail(CONVC_UNSUPPORTED,
+           "the plan needs nvidia_wgmma, but the driver gives no PTX for "
+           "sm_90",
+           adviseSetting("matrix_warpgroups", "false"));
+    return build(plan, createFromBinary(ptx));
   });
 }
 
 void opencl::Programs::load(const schema::Plan &plan,
                             std::span<const std::string_view> binaries) {
-  buildAll(plan, binaries.size(), [&](size_t i) {
-    size_t size = binaries[i].size();
-    // A binary may be text, which its driver then reads up to a null.
-    std::string binary(binaries[i]);
-    const auto *data = reinterpret_cast<const unsigned char *>(binary.c_str());
-    return create("load a binary", cl().clCreateProgramWithBinary, context, 1,
-                  &device, &size, &data, nullptr);
+  buildAll(binaries.size(), [&](size_t i) {
+    return build(plan, createFromBinary(std::string(binaries[i])));
   });
   // A binary that lacks a kernel must fail here, where the source can take
   // over.
@@ -118,30 +152,33 @@ void opencl::Programs::load(const schema::Plan &plan,
     createKernel(plan, i);
 }
 
+std::string opencl::Programs::getBinary(cl_program program) const {
+  // A program answers for every device of its context.
+  auto devices = queryList<cl_device_id>(cl().clGetProgramInfo, program,
+                                         CL_PROGRAM_DEVICES);
+  auto sizes = queryList<size_t>(cl().clGetProgramInfo, program,
+                                 CL_PROGRAM_BINARY_SIZES);
+  size_t own = std::ranges::find(devices, device) - devices.begin();
+  if (own >= sizes.size() || sizes[own] == 0)
+    fail(CONVC_UNSUPPORTED, "the driver gives no binaries");
+
+  std::vector<std::string> all(sizes.size());
+  std::vector<char *> places(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    all[i].resize(sizes[i]);
+    places[i] = all[i].data();
+  }
+  check(cl().clGetProgramInfo(program, CL_PROGRAM_BINARIES,
+                              places.size() * sizeof(char *),
+                              static_cast<void *>(places.data()), nullptr),
+        "fetch the kernels' binary");
+  return std::move(all[own]);
+}
+
 std::vector<std::string> opencl::Programs::save() const {
   std::vector<std::string> binaries;
-  for (const Owned<cl_program> &program : programs) {
-    // A program answers for every device of its context.
-    auto devices = queryList<cl_device_id>(cl().clGetProgramInfo, program.get(),
-                                           CL_PROGRAM_DEVICES);
-    auto sizes = queryList<size_t>(cl().clGetProgramInfo, program.get(),
-                                   CL_PROGRAM_BINARY_SIZES);
-    size_t own = std::ranges::find(devices, device) - devices.begin();
-    if (own >= sizes.size() || sizes[own] == 0)
-      fail(CONVC_UNSUPPORTED, "the driver gives no binaries");
-
-    std::vector<std::string> all(sizes.size());
-    std::vector<char *> places(sizes.size());
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      all[i].resize(sizes[i]);
-      places[i] = all[i].data();
-    }
-    check(cl().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES,
-                                places.size() * sizeof(char *),
-                                static_cast<void *>(places.data()), nullptr),
-          "fetch the kernels' binary");
-    binaries.push_back(std::move(all[own]));
-  }
+  for (const Owned<cl_program> &program : programs)
+    binaries.push_back(getBinary(program.get()));
   return binaries;
 }
 

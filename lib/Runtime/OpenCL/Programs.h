@@ -26,10 +26,13 @@ public:
   bool isParallel() const { return threads > 1; }
 
 private:
-  /// Replaces the programs with `count` that `createProgram(i)` returns, built.
+  /// Replaces the programs with `count` that `createProgram(i)` returns.
   template <typename Create>
-  void buildAll(const schema::Plan &plan, size_t count, Create createProgram);
-  void build(const schema::Plan &plan, cl_program program) const;
+  void buildAll(size_t count, Create createProgram);
+  Owned<cl_program> build(const schema::Plan &plan,
+                          Owned<cl_program> program) const;
+  Owned<cl_program> createFromBinary(const std::string &binary) const;
+  std::string getBinary(cl_program program) const;
 
   cl_device_id device;
   cl_context context;

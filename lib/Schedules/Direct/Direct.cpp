@@ -63,7 +63,7 @@ StringRef direct::whyIllegal(const Workload &workload, Form form,
     return "pointwise needs an unpadded 1x1 kernel";
   if (form == Form::Depthwise && !shape.isDepthwise())
     return "depthwise needs one input channel per group";
-  if (tiling.core == Core::Matrix)
+  if (tiling.usesMatrixUnit())
     return "the matrix core needs implicit GEMM";
   if (tiling.core == Core::Packed && form != Form::Depthwise)
     return "the packed core needs a depthwise layer";

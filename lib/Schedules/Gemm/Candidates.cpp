@@ -61,9 +61,8 @@ static void forEachMatrixTile(const Workload &workload, int64_t minWaves,
   ConvShape shape = workload.crop(workload.shape);
   Tiling tiling{.core = Core::Matrix};
   int64_t unit = gemm::getMatrixDepth(workload);
-  int64_t products = roundUp(gemm::getPaddedInputs(workload, tiling.core) *
-                                 shape.window.getTaps(),
-                             unit);
+  int64_t products = roundUp(
+      gemm::getPaddedInputs(workload, tiling) * shape.window.getTaps(), unit);
   auto visitBlock = [&](Side channels, Side pixels) {
     tiling.tile = {channels.perItem, 1, pixels.perItem};
     int64_t waves = channels.waves * pixels.waves;
@@ -88,6 +87,60 @@ static void forEachMatrixTile(const Workload &workload, int64_t minWaves,
       visitBlock(channels, pixels);
 }
 
+/// Returns the lengths of `counts` times `unit` that leave little of their last
+/// block outside `extent`. The first always stays.
+static Shape getSnugCounts(ArrayRef<int64_t> counts, int64_t unit,
+                           int64_t extent) {
+  return llvm::filter_to_vector(counts, [&](int64_t count) {
+    return count == counts.front() ||
+           3 * roundUp(extent, count * unit) <= 4 * roundUp(extent, unit);
+  });
+}
+
+/// The same for the warpgroup core, with from `least` to `most` warpgroups.
+static void forEachWarpgroupTile(const Workload &workload, int64_t least,
+                                 int64_t most,
+                                 function_ref<void(Tiling)> visit) {
+  // What a work-item needs beside its sums and its inputs.
+  constexpr int64_t kOtherRegisters = 32, kMaxRegisters = 224;
+  const Target &target = *workload.target;
+  if (!target.matrixWarpgroups)
+    return;
+  const FragmentLayout &sums = target.matrixSums;
+  ConvShape shape = workload.crop(workload.shape);
+  Tiling tiling{.core = Core::Warpgroup};
+  int64_t unit = gemm::getMatrixDepth(workload),
+          lanes = gemm::kWarpgroupWaves * sums.countLanes('m');
+  int64_t products = roundUp(
+      gemm::getPaddedInputs(workload, tiling) * shape.window.getTaps(), unit);
+  auto visitBlock = [&] {
+    int64_t limit = std::min(kMaxRegisters, target.registersPerUnit /
+                                                tiling.workgroup.getSize());
+    for (int64_t units : {1, 2, 3, 4}) {
+      tiling.depth = units * unit;
+      if (isUsefulStep(units, unit, products) &&
+          (units > 1 || products < 8 * unit) &&
+          tiling.tile.getSize() + 4 * units * tiling.tile.columns +
+                  kOtherRegisters <=
+              limit)
+        visit(tiling);
+    }
+  };
+  for (int64_t down = 1; down <= most; ++down)
+    for (int64_t across = ceilDiv(least, down); across * down <= most; ++across)
+      for (int64_t rows : {1, 2})
+        for (int64_t vectors : getSnugCounts({1, 2, 3, 4, 6, 8}, 32 * across,
+                                             shape.getGroupOutputs())) {
+          tiling.tile = {8 * vectors, 1, rows * sums.countRegisters('m')};
+          tiling.workgroup = {across * sums.countLanes('n'), down * lanes, 1};
+          if ((rows * down - 1) * lanes * sums.countRegisters('m') <
+                  shape.getPixels() &&
+              32 * (across - 1) < shape.getGroupOutputs() &&
+              (across <= 2 || workload.enclosingItems))
+            visitBlock();
+        }
+}
+
 /// Visits the schedule if it is legal, and returns whether it is.
 static bool add(const Workload &workload, const Tiling &tiling, int64_t stages,
                 Visit visit) {
@@ -101,20 +154,21 @@ static bool add(const Workload &workload, const Tiling &tiling, int64_t stages,
 static bool addMatrixTiles(const Workload &workload, Visit visit) {
   const Target &target = *workload.target;
   bool isFound = false;
-  forEachMatrixTile(
-      workload, 2, kMaxItems / target.matrixSums.countLanes(),
-      [&](Tiling tiling) {
-        int64_t steps = gemm::countSteps(workload, tiling);
-        int64_t groups = gemm::countPixelBlocks(workload, tiling) *
-                         tiling.countChannelBlocks(workload.pad(tiling));
-        if (!fitBudgets(workload, tiling))
-          return;
-        for (int64_t stages : {0, 1, 2, 3, 4, 6})
-          if (stages <= steps && (stages != 2 || steps <= 4) &&
-              (stages != 6 || groups <= 2 * target.computeUnits) &&
-              (stages != 0 || workload.shape.isPointwise()))
-            isFound |= add(workload, tiling, stages, visit);
-      });
+  auto addStages = [&](Tiling tiling) {
+    int64_t steps = gemm::countSteps(workload, tiling);
+    int64_t groups = gemm::countPixelBlocks(workload, tiling) *
+                     tiling.countChannelBlocks(workload.pad(tiling));
+    if (!fitBudgets(workload, tiling))
+      return;
+    for (int64_t stages : {0, 1, 2, 3, 4, 6})
+      if (stages <= steps && (stages != 2 || steps <= 4) &&
+          (stages != 6 || groups <= 2 * target.computeUnits) &&
+          (stages != 0 || workload.shape.isPointwise()))
+        isFound |= add(workload, tiling, stages, visit);
+  };
+  forEachMatrixTile(workload, 2, kMaxItems / target.matrixSums.countLanes(),
+                    addStages);
+  forEachWarpgroupTile(workload, 1, 4, addStages);
   return isFound;
 }
 
@@ -124,15 +178,17 @@ static void addFusedMatrixTiles(const Workload &workload,
   int64_t items = workload.enclosingItems;
   int64_t waves =
       request.mayBuffer ? items / target.matrixSums.countLanes() : 1;
+  auto addStages = [&](const Tiling &tiling) {
+    int64_t stages = std::min<int64_t>(gemm::countSteps(workload, tiling), 3);
+    add(workload, tiling, request.mayBuffer ? stages : 0, visit);
+  };
   forEachMatrixTile(workload, waves, waves, [&](const Tiling &tiling) {
     // Half of the registers may hold sums.
     if (2 * tiling.tile.getSize() * items <= target.registersPerUnit)
-      add(workload, tiling,
-          request.mayBuffer
-              ? std::min<int64_t>(gemm::countSteps(workload, tiling), 3)
-              : 0,
-          visit);
+      addStages(tiling);
   });
+  int64_t warpgroups = waves / gemm::kWarpgroupWaves;
+  forEachWarpgroupTile(workload, warpgroups, warpgroups, addStages);
 }
 
 static void addPortableTiles(const Workload &workload, const Request &request,

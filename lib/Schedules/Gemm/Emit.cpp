@@ -65,7 +65,7 @@ ImplicitGemm::ImplicitGemm(const ProductGrid &grid, const Workload &workload,
                            int64_t stages)
     : emitter(grid.emitter), b(emitter.b), grid(grid),
       weights(*emitter.weights), shape(grid.shape), tiling(grid.tiling),
-      core(*grid.core), inputs(gemm::getPaddedInputs(workload, tiling.core)),
+      core(*grid.core), inputs(gemm::getPaddedInputs(workload, tiling)),
       products(inputs * shape.window.getTaps()),
       steps(gemm::countSteps(workload, tiling)), stages(stages) {
   if (stages == 0)
@@ -187,6 +187,7 @@ void ImplicitGemm::store() {
 void ImplicitGemm::await(int64_t pending) {
   if (copiesAsynchronously())
     b.create<kernel::AwaitOp>(pending);
+  core.publishWeights();
   if (!rings.empty())
     b.barrier();
 }
@@ -208,11 +209,13 @@ void ImplicitGemm::generate() {
   sums = b.loop(steps, "step", sums, [&](const Index &step, Vals carried) {
     // After the barrier, the stage of the step before is free to fill.
     await(ahead - 1);
-    if (steps > 1)
+    if (steps > 1 && !core.isAsynchronous())
       fetch(step + ahead);
     carried = core.accumulate(getFactors(step), tile, taps, std::move(carried));
+    if (steps > 1 && core.isAsynchronous())
+      fetch(step + ahead);
     store();
-    return carried;
+    return core.await(std::move(carried));
   });
   sums = core.finish(tile, std::move(sums));
 
@@ -229,7 +232,7 @@ void GemmAttr::emitOp(const Workload &workload,
                       const OpEmitter &emitter) const {
   ProductGrid grid(emitter, *getTiling());
   // Without half arithmetic, only the pool can hold an array of halves.
-  if (getCore() == graph::Core::Matrix && !emitter.enclosing)
+  if (grid.tiling.usesMatrixUnit() && !emitter.enclosing)
     emitter.b.placeLocals(0);
   grid.run(gemm::countPixelBlocks(workload, grid.tiling),
            /*channelsFirst=*/true, /*hasBarriers=*/getStages() > 0,

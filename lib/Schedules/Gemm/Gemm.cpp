@@ -45,7 +45,7 @@ static int64_t getPackWidth(const Workload &workload) {
 int64_t gemm::getBufferBytes(const Workload &workload, const Tiling &tiling,
                              int64_t stages) {
   int64_t elementBytes = tiling.half ? 2 : 4;
-  if (tiling.core == Core::Matrix)
+  if (tiling.usesMatrixUnit())
     elementBytes = 4 / getPackWidth(workload);
   int64_t pixels = workload.input.isTile ? 0 : tiling.getPixelBlock();
   int64_t bytes = 0;
@@ -61,8 +61,8 @@ int64_t gemm::getMatrixDepth(const Workload &workload) {
          getPackWidth(workload);
 }
 
-static StringRef whyNotFragments(const Workload &workload,
-                                 const Tiling &tiling) {
+static StringRef whyNotFragments(const Workload &workload, const Tiling &tiling,
+                                 int64_t stages) {
   const FragmentLayout &sums = workload.target->matrixSums;
   if (tiling.getChannelWidth() % sums.countRegisters('n') != 0 ||
       tiling.tile.columns % sums.countRegisters('m') != 0 ||
@@ -73,6 +73,14 @@ static StringRef whyNotFragments(const Workload &workload,
   if (tiling.depth % (gemm::getMatrixDepth(workload) * tiling.workgroup.sum) !=
       0)
     return "its depth is not whole fragments of the matrix unit";
+  if (tiling.core == Core::Warpgroup &&
+      (stages == 0 || tiling.tile.channels % 8 != 0 ||
+       tiling.tile.channels > 64 ||
+       tiling.workgroup.pixels %
+               (gemm::kWarpgroupWaves * sums.countLanes('m')) !=
+           0))
+    return "the warpgroup core needs stages, a tile of 8 to 64 channels in "
+           "eights, and waves in fours along the pixels";
   return "";
 }
 
@@ -83,7 +91,7 @@ StringRef gemm::whyIllegal(const Workload &workload, const Tiling &tiling,
            "subgroup";
   if (tiling.core == Core::Packed)
     return "the packed core needs a depthwise schedule";
-  if ((tiling.core != Core::Matrix && tiling.tile.channels % 4 != 0) ||
+  if ((!tiling.usesMatrixUnit() && tiling.tile.channels % 4 != 0) ||
       tiling.tile.rows != 1)
     return "implicit GEMM needs a tile of one row, in fours of channels";
   if (tiling.depth % (4 * tiling.workgroup.sum) != 0)
@@ -99,7 +107,8 @@ StringRef gemm::whyIllegal(const Workload &workload, const Tiling &tiling,
                        getBufferBytes(workload, tiling, stages), stages > 0);
       !why.empty())
     return why;
-  return tiling.core == Core::Matrix ? whyNotFragments(workload, tiling) : "";
+  return tiling.usesMatrixUnit() ? whyNotFragments(workload, tiling, stages)
+                                 : "";
 }
 
 StringRef GemmAttr::whyIllegal(const Workload &workload) const {
@@ -109,12 +118,15 @@ StringRef GemmAttr::whyIllegal(const Workload &workload) const {
 OperandLayouts GemmAttr::getOperandLayouts(const Workload &workload) const {
   Tiling tiling = *getTiling();
   OperandLayouts layouts = getPortableLayouts(workload, tiling, /*depth=*/1);
-  if (tiling.core == Core::Matrix) {
+  if (tiling.usesMatrixUnit()) {
     int64_t width = getPackWidth(workload);
+    bool isWarpgroup = tiling.core == Core::Warpgroup;
+    int64_t lanes =
+        isWarpgroup ? 1 : workload.target->matrixWeights.countLanes('k');
     layouts.weights.front().second = graph::PackingAttr::get(
-        getContext(), tiling.getChannelBlock(), /*width=*/1,
-        4 * width * workload.target->matrixWeights.countLanes('k'),
-        gemm::getPaddedInputs(workload, tiling.core), width);
+        getContext(), tiling.getChannelBlock(), /*width=*/1, 4 * width * lanes,
+        gemm::getPaddedInputs(workload, tiling), width,
+        isWarpgroup ? workload.target->matrixSums.countRegisters('n') : 0);
   }
   return layouts;
 }

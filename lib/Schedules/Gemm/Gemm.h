@@ -10,24 +10,26 @@
 
 namespace convc::schedule::gemm {
 
+constexpr int64_t kWarpgroupWaves = 4;
+
 /// Returns the distance between two pixels of the input's buffer. One vector of
 /// padding spreads them over the banks of local memory; the matrix core
 /// swizzles instead.
 inline int64_t getPitch(const Tiling &tiling) {
-  return tiling.core == graph::Core::Matrix ? tiling.depth : tiling.depth + 4;
+  return tiling.usesMatrixUnit() ? tiling.depth : tiling.depth + 4;
 }
 
-/// Returns the input channels of a tap, with the padding that `core` needs.
-inline int64_t getPaddedInputs(const Workload &workload, graph::Core core) {
+/// Returns the input channels of a tap, with the padding that the core needs.
+inline int64_t getPaddedInputs(const Workload &workload, const Tiling &tiling) {
   int64_t inputs = workload.shape.getGroupInputs();
-  return core == graph::Core::Matrix
+  return tiling.usesMatrixUnit()
              ? padChannels(inputs, workload.isInteger ? 1 : 2)
              : inputs;
 }
 
 /// Returns the iterations of the loop.
 inline int64_t countSteps(const Workload &workload, const Tiling &tiling) {
-  return ceilDiv(getPaddedInputs(workload, tiling.core) *
+  return ceilDiv(getPaddedInputs(workload, tiling) *
                      workload.shape.window.getTaps(),
                  tiling.depth);
 }

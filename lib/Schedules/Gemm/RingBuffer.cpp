@@ -66,10 +66,11 @@ RingBuffer RingBuffer::forWeights(const ProductGrid &grid, int64_t stages,
   // The vectors of four registers in a run.
   int64_t vectors = kWidth ? run / (4 * kWidth) : 0;
   Shape stored = {stages, depth / run, channels, run};
-  auto getOffset = [=](const Coords &at) {
+  auto getOffset = [=, &core](const Coords &at) {
     Index place =
         kWidth ? graph::transposeRegisters(at[2], 4, vectors, kWidth) : at[2];
-    return linearize<Index>({at[0], place / run, at[1], place % run}, stored);
+    return linearize<Index>(
+        {at[0], place / run, core.placeChannel(at[1]), place % run}, stored);
   };
   buffer.ring = createLocalView(buffer.b, {stages, channels, depth},
                                 countElements(stored), buffer.element,
@@ -78,12 +79,13 @@ RingBuffer RingBuffer::forWeights(const ProductGrid &grid, int64_t stages,
   if (kWidth) {
     // A share is one vector of one channel's run.
     buffer.shares = {depth / run, channels, vectors};
-    buffer.getShare = [=](const Coords &at) -> SmallVector<Lanes, 1> {
+    buffer.getShare = [=, &core](const Coords &at) -> SmallVector<Lanes, 1> {
       Lanes lanes;
       for (int64_t i = 0; i < 4 * kWidth; ++i) {
         Index place = at[2] * (4 * kWidth) + i;
-        lanes.push_back({at[1], at[0] * run + graph::transposeRegisters(
-                                                  place, vectors, 4, kWidth)});
+        lanes.push_back({core.placeChannel(at[1]),
+                         at[0] * run + graph::transposeRegisters(place, vectors,
+                                                                 4, kWidth)});
       }
       return {lanes};
     };

@@ -62,6 +62,7 @@ public:
 private:
   void addUnbuffered(double inputLoads, double weightLoads);
   void addBuffered();
+  void addWarpgroup(double rounds, double rows, double columns);
 
   const Workload &workload;
   const ConvShape &shape;
@@ -92,6 +93,8 @@ void MatrixWork::add() {
       real(tiling.tile.columns / target.matrixSums.countRegisters('m'));
   double columns =
       real(tiling.tile.channels / target.matrixSums.countRegisters('n'));
+  if (tiling.core == graph::Core::Warpgroup)
+    return addWarpgroup(rounds, rows, columns);
   // A fragment of inputs is one instruction only from runs of local memory.
   bool byRegisters = input.isTile ? shape.getGroupInputs() <= 4 : stages == 0;
   double inputLoads = rounds * rows * (byRegisters ? 4 : 1),
@@ -122,6 +125,29 @@ void MatrixWork::add() {
     addUnbuffered(inputLoads, weightLoads);
   else
     addBuffered();
+  work.code = costs["matrix.code"] * work.instructions / steps;
+}
+
+/// A tile is `rows` by `columns` fragments, each of `rounds` products.
+void MatrixWork::addWarpgroup(double rounds, double rows, double columns) {
+  double fragments = rounds * rows * columns;
+  work.matrixCycles = costs["warpgroup.multiply_cycles"] * fragments;
+  work.instructions = costs["warpgroup.row_instructions"] * rounds * rows +
+                      costs["warpgroup.step_instructions"] * steps;
+  work.loadCycles = costs["warpgroup.input_cycles"] * rounds * rows +
+                    costs["warpgroup.weight_cycles"] * fragments;
+  work.registers = costs["warpgroup.registers"] + 4 * rounds / steps * rows;
+  work.groupBytes =
+      costs["warpgroup.weight_traffic"] * steps *
+      real(tiling.depth * tiling.getChannelBlock() * workload.weightBits) / 8;
+  if (!input.isTile)
+    work.groupBytes +=
+        (shape.isPointwise() ? costs["warpgroup.input_traffic"]
+                             : costs["warpgroup.window_traffic"]) *
+        steps * stepBytes * real(tiling.getPixelBlock());
+  addBuffered();
+  work.waits +=
+      costs["warpgroup.waits"] + costs["warpgroup.step_waits"] * steps;
   work.code = costs["matrix.code"] * work.instructions / steps;
 }
 
@@ -187,7 +213,7 @@ Work GemmAttr::getWork(const Workload &workload) const {
   Work work =
       beginWork(workload, tiling, gemm::countPixelBlocks(workload, tiling));
   work.localBytes += gemm::getBufferBytes(workload, tiling, getStages());
-  if (tiling.core == graph::Core::Matrix) {
+  if (tiling.usesMatrixUnit()) {
     MatrixWork(workload, tiling, getStages(), work).add();
     finishPackedWork(workload, tiling, work);
   } else {

@@ -93,7 +93,7 @@ void SplitKAttr::enumerate(const Workload &workload, const Request &request,
                        tiling.countChannelBlocks(padded);
       if (padded.getGroupInputs() % tiling.depth == 0 &&
           countScratchBytes(padded) <= workload.scratchBytes &&
-          (!isMatrix || (tiling.core == Core::Matrix && groups <= maxGroups)))
+          (!isMatrix || (tiling.usesMatrixUnit() && groups <= maxGroups)))
         visit(get(multiply.getContext(), parts, multiply));
     });
   }

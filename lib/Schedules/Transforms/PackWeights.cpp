@@ -207,7 +207,7 @@ LogicalResult Packer::run(KernelOp kernel) {
   // A depthwise convolution that is computed as it is read has no schedule. Its
   // readers take 128 bytes of neighbouring channels between them.
   auto byChannels = PackingAttr::get(kernel.getContext(), /*block=*/32,
-                                     /*width=*/4, 1, 1, 0);
+                                     /*width=*/4, 1, 1, 0, 0);
   for (ProductOp op : llvm::to_vector(kernel.getBody().getOps<ProductOp>())) {
     auto *chosen = llvm::find_if(
         layouts.weights, [&](const auto &entry) { return entry.first == op; });

@@ -133,12 +133,14 @@ LogicalResult MemoryAttr::verify(EmitError emitError, Layout, Storage storage,
 
 LogicalResult PackingAttr::verify(EmitError emitError, int64_t block,
                                   int64_t width, int64_t depth, int64_t align,
-                                  int64_t kWidth) {
+                                  int64_t kWidth, int64_t nWidth) {
   if (width < 1 || depth < 1 || align < 1 || block < 1 || block % width != 0)
     return emitError() << "expected positive sizes, and a width that divides "
                           "the block";
   if (kWidth < 0 || kWidth > 4 || (kWidth > 0 && depth % (4 * kWidth) != 0))
     return emitError() << "expected a depth of whole fours of registers";
+  if (nWidth != 0 && (nWidth != 2 || block % 32 != 0))
+    return emitError() << "expected an n_width of 2, in a block of whole 32s";
   return success();
 }
 

@@ -82,8 +82,16 @@ int64_t kernel::getWorkgroupSize(Operation *kernel) {
 }
 
 bool kernel::usesMatrixUnit(Operation *op) {
-  return op->walk([](MultiplyMatricesOp) { return WalkResult::interrupt(); })
-      .wasInterrupted();
+  auto find = [](Operation *inner) {
+    return isa<MultiplyMatricesOp, WarpgroupMultiplyOp>(inner)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return op->walk(find).wasInterrupted();
+}
+
+bool kernel::updatesInPlace(Operation *op) {
+  return isa<WarpgroupMultiplyOp, PinOp>(op);
 }
 
 int64_t kernel::getPoolBytes(Region &body) {

@@ -43,7 +43,7 @@ def Graph_Algorithm : Graph_Enum<"Algorithm", "a loop nest for products", [
 
 def Graph_Core : Graph_Enum<"Core", "a multiply core", [
   ["Fma", "fma"], ["Subgroup", "subgroup"], ["Dot", "dot"],
-  ["Matrix", "matrix"], ["Packed", "packed"]]>;
+  ["Matrix", "matrix"], ["Packed", "packed"], ["Warpgroup", "warpgroup"]]>;
 
 class Graph_Attr<string name, string keyword> : AttrDef<Graph_Dialect, name> {
   let mnemonic = keyword;
@@ -116,11 +116,12 @@ def Graph_PackingAttr : Graph_Attr<"Packing", "packing"> {
     and input channels to a multiple of `align`. `k_width` is for the matrix
     core: the products in a 32-bit register. Each `depth` is then a matrix of
     four rows of registers, and is transposed, so that the four that a lane
-    reads are together.
+    reads are together. `n_width` does the same for each 32 outputs, which a
+    warpgroup takes in the order in which they lie.
   }];
   let parameters = (ins "int64_t":$block, "int64_t":$width,
                         Graph_Count<"1">:$depth, Graph_Count<"1">:$align,
-                        Graph_Count<"0">:$k_width);
+                        Graph_Count<"0">:$k_width, Graph_Count<"0">:$n_width);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

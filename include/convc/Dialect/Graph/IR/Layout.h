@@ -100,11 +100,13 @@ T transposeRegisters(const T &k, int64_t rows, int64_t columns,
 
 /// Returns the offset in packed weights of output `output` and product `k`.
 template <typename T>
-T getPackedOffset(PackingAttr packing, ArrayRef<int64_t> packedShape,
-                  const T &output, T k) {
+T getPackedOffset(PackingAttr packing, ArrayRef<int64_t> packedShape, T output,
+                  T k) {
   // A lane of the matrix unit then finds four of its registers in one access.
   if (int64_t kWidth = packing.getKWidth())
     k = transposeRegisters(k, 4, packing.getDepth() / (4 * kWidth), kWidth);
+  if (int64_t nWidth = packing.getNWidth())
+    output = transposeRegisters(output, 4, 4, nWidth);
 
   int64_t depth = packedShape[3], width = packedShape[4];
   int64_t block = packedShape[2] * width;

@@ -41,6 +41,10 @@ int64_t getWorkgroupSize(Operation *kernel);
 /// Returns whether anything inside `op` multiplies on the matrix unit.
 bool usesMatrixUnit(Operation *op);
 
+/// Returns whether each result of `op` takes the registers of the operand of
+/// its number.
+bool updatesInPlace(Operation *op);
+
 /// Returns the size of the pool that a kernel's placed local arrays share.
 int64_t getPoolBytes(Region &body);
 /// Returns the size of the pool and of the other local arrays together.

@@ -232,6 +232,52 @@ def Kernel_MultiplyMatricesOp : Kernel_Op<"multiply_matrices",
   }];
 }
 
+def Kernel_Sums : FixedVectorOfLengthAndType<[16], [F32, I32]>;
+
+def Kernel_WarpgroupMultiplyOp : Kernel_Op<"warpgroup_multiply",
+    [MemoryEffects<[MemRead, MemWrite]>,
+     RangedTypesMatchWith<"each result replaces a sum", "sums", "results",
+                          "$_self">]> {
+  let summary = "Starts to add a product whose weights are in local memory";
+  let description = [{
+    Four neighbouring waves do what `kernel.multiply_matrices` does, each with
+    its own `inputs`. Each of up to eight `sums` is four fragments, side by
+    side. A column of the weights is two runs of 16 bytes, `pitch` elements
+    apart, and the next column follows directly.
+  }];
+  let arguments = (ins Variadic<Kernel_Sums>:$sums,
+                       FixedVectorOfLengthAndType<[4], [I32]>:$inputs,
+                       Kernel_LocalBuffer:$weights, I32:$offset, I64Attr:$pitch,
+                       TypeAttrOf<AnyTypeOf<[F16, I8, UI8]>>:$element);
+  let results = (outs Variadic<Kernel_Sums>:$results);
+  let assemblyFormat = [{
+    $element `[` $sums `]` `,` $inputs `,` $weights `[` $offset `]` `pitch`
+    $pitch attr-dict `:` `[` type($sums) `]` `,` type($inputs) `,`
+    type($weights)
+  }];
+}
+
+def Kernel_WarpgroupFenceOp : Kernel_Op<"warpgroup_fence",
+                                        [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Orders the products of `kernel.warpgroup_multiply`";
+  let description = [{
+    `publish` comes between a work-item's writes of weights and the barrier
+    before they are multiplied. `arrive` comes between its writes of registers
+    and the products that read them. `commit` makes a batch of those, and
+    `await` waits for it.
+  }];
+  let arguments = (ins Kernel_Fence:$kind);
+  let assemblyFormat = "$kind attr-dict";
+}
+
+def Kernel_PinOp : Kernel_Op<"pin", [AllTypesMatch<["sums", "result"]>,
+                                     MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Keeps a compiler from moving accesses of sums past a fence";
+  let arguments = (ins Kernel_Sums:$sums);
+  let results = (outs Kernel_Sums:$result);
+  let assemblyFormat = "$sums attr-dict `:` type($sums)";
+}
+
 def Kernel_CopyOp : Kernel_Op<"copy"> {
   let summary = "Starts to copy 16 aligned bytes from global to local memory";
   let description = [{

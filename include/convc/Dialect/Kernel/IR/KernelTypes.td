@@ -29,6 +29,14 @@ def Kernel_Id : I32EnumAttr<"Id", "a position in the launch", [
   let cppNamespace = "::convc::kernel";
 }
 
+def Kernel_Fence : I32EnumAttr<"Fence", "a fence of a warpgroup's products", [
+    I32EnumAttrCase<"Publish", 0, "publish">,
+    I32EnumAttrCase<"Arrive", 1, "arrive">,
+    I32EnumAttrCase<"Commit", 2, "commit">,
+    I32EnumAttrCase<"Await", 3, "await">]> {
+  let cppNamespace = "::convc::kernel";
+}
+
 def Kernel_BufferType : TypeDef<Kernel_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "An array in global or local memory, aligned to 16 bytes";

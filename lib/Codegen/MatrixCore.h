@@ -1,0 +1,123 @@
+//===- MatrixCore.h - Multiplies on the matrix unit -----------------------===//
+//
+// A wave multiplies a matrix of pixels by one of output channels. Which pixel
+// is which row, and which channel which column, is ours to choose. So a
+// work-item's tile is the same as on any core, and each lane loads the factors
+// of whichever lanes hold the sums that they add to.
+//
+// As in MatrixUnit.h, axis 'm' is pixels, 'n' output channels and 'k' the sum.
+// An output is a pixel and a channel of the work-group's block, and a tap's
+// `channel` counts products.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef CONVC_LIB_CODEGEN_MATRIXCORE_H
+#define CONVC_LIB_CODEGEN_MATRIXCORE_H
+
+#include "convc/Codegen/MultiplyCore.h"
+#include "convc/Codegen/Packed.h"
+
+namespace convc::codegen {
+
+/// Its sums are a fragment for each pair of a row of fragments and a column.
+/// With zero points, `(x - a)(w - b)` is `x w - a w - x b + a b`: one more row
+/// has inputs that are all `a`, and one more column weights that are all `b`.
+class MatrixCore : public MultiplyCore {
+public:
+  MatrixCore(KernelBuilder &b, graph::ProductOp op, const Tiling &tiling,
+             const Target &target)
+      : MultiplyCore(b, op, tiling), target(target), layout(target.matrixSums),
+        kWidth(sumType.isInteger() ? 4 : 2),
+        rows(tiling.tile.columns / layout.countRegisters('m')),
+        columns(tiling.tile.channels / layout.countRegisters('n')),
+        grid({rows + (inputZero ? 1 : 0), columns + (weightZero ? 1 : 0)}) {}
+
+  bool hasBarriers() const override { return target.matrixUnit == "emulated"; }
+  ItemPosition placeItem(const Index &item, const Index &team, bool) override;
+
+  int64_t getKWidth() const override { return kWidth; }
+  /// Four registers for each of the lanes that share an output channel.
+  int64_t getWeightRun() const override {
+    return 4 * kWidth * target.matrixWeights.countLanes('k');
+  }
+
+  Vals begin(ArrayRef<Lanes>) const override {
+    return Vals(
+        countElements(grid),
+        b.constant(0, kernel::withWidth(sumType, layout.countRegisters())));
+  }
+  Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
+                  ArrayRef<Tap> taps, Vals sums) const override;
+  Vals finish(ArrayRef<Lanes> tile, Vals sums) const override;
+
+protected:
+  /// Returns the positions in a factor of `count` products, from those that
+  /// `lane` holds in register `reg` of a fragment.
+  using Locate =
+      function_ref<Lanes(const Index &lane, const Index &reg, int64_t count)>;
+
+  void setLane(const Index &item);
+  /// Returns this work-item's place among the wave's lanes along `axis`.
+  Index getLaneAlong(char axis) const {
+    return layout.findHolder(axis, layout.locate<Index>(axis, lane, 0)).first;
+  }
+  Index findOutput(char axis, const Index &own, const Index &coordinate,
+                   int64_t laneStep, int64_t registerStep) const;
+  Val loadFragment(const View &view, const FragmentLayout &fragment,
+                   Type element, double fill, Locate locate) const;
+  Val loadInputs(const Contraction &factors, ArrayRef<Lanes> tile, int64_t row,
+                 const Index &first) const;
+  Val loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
+                  int64_t column, const Index &first) const;
+  /// Returns a fragment whose every element is `byte`.
+  Val repeat(int64_t byte, const FragmentLayout &fragment) const {
+    return b.splat(splatPacked(b, static_cast<double>(byte), weightType),
+                   fragment.countRegisters());
+  }
+
+  const Target &target;
+  /// That of the sums.
+  const FragmentLayout &layout;
+  /// The work-item's place in its wave.
+  Index lane;
+  /// The products in a register.
+  int64_t kWidth;
+  /// The fragments of the tile, and the same with those for zero points.
+  int64_t rows, columns;
+  Shape grid;
+};
+
+/// Four waves with the same channels multiply together. The unit reads their
+/// weights from a stage by itself, while they fetch the next step. A vector of
+/// sums is four fragments of one row.
+class WarpgroupCore final : public MatrixCore {
+public:
+  using MatrixCore::MatrixCore;
+
+  ItemPosition placeItem(const Index &item, const Index &team, bool) override;
+  int64_t getChannelTeam() const override { return layout.countLanes('n'); }
+
+  int64_t getWeightRun() const override { return 4 * kWidth; }
+  Index placeChannel(const Index &channel) const override;
+  void publishWeights() const override { fence(kernel::Fence::Publish); }
+
+  Vals begin(ArrayRef<Lanes>) const override;
+  Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
+                  ArrayRef<Tap> taps, Vals sums) const override;
+  bool isAsynchronous() const override { return true; }
+  Vals await(Vals sums) const override;
+  Vals finish(ArrayRef<Lanes> tile, Vals sums) const override;
+
+private:
+  void fence(kernel::Fence kind) const {
+    b.create<kernel::WarpgroupFenceOp>(kind);
+  }
+  Vals pin(Vals sums) const;
+
+  /// The first of the warpgroup's channels, in the work-group's block.
+  Index firstChannel;
+};
+
+} // namespace convc::codegen
+
+#endif // CONVC_LIB_CODEGEN_MATRIXCORE_H
