@@ -117,7 +117,8 @@ std::function<Vals()> Teams::combine(KernelBuilder &b, ArrayRef<Val> values,
   publish(values, member);
   b.barrier();
   // A large team first folds into a few members, which costs one more barrier.
-  int64_t left = members > 16 && members % 8 == 0 ? 8 : members;
+  int64_t few = members > 256 ? 32 : 8;
+  int64_t left = members > 16 && members % few == 0 ? few : members;
   if (left < members) {
     b.when(Predicate::less(member, left), [&] {
       Index owner = member % left;

@@ -88,18 +88,29 @@ ViewPtr KernelViews::createDerived(Operation *op, StringRef name) {
 //===----------------------------------------------------------------------===//
 
 /// Maps a contraction's iteration space to a matrix of each batch. `outer` is
-/// the axis of the space that counts batches of `each`, and `inner` the other
-/// one that moves. The matrix has the former last if it `isTransposed`.
-static mlir::AffineMap mapToMatrices(MLIRContext *context, int64_t batch,
-                                     Axis outer, int64_t each, Axis inner,
-                                     bool isTransposed) {
-  mlir::AffineExpr both = getAffineDimExpr(outer, context);
-  SmallVector<mlir::AffineExpr> at = {
-      batch == 1 ? getAffineConstantExpr(0, context) : both.floorDiv(each),
-      batch == 1 ? both : both % each, getAffineDimExpr(inner, context)};
+/// the axis of the space that counts batches of `each`, and `inner` is the
+/// other coordinate. The matrix has the former last if it `isTransposed`.
+static AffineMap mapToMatrices(int64_t batch, Axis outer, int64_t each,
+                               AffineExpr inner, bool isTransposed) {
+  MLIRContext *context = inner.getContext();
+  AffineExpr both = getAffineDimExpr(outer, context);
+  SmallVector<AffineExpr> at = {batch == 1 ? getAffineConstantExpr(0, context)
+                                           : both.floorDiv(each),
+                                batch == 1 ? both : both % each, inner};
   if (isTransposed)
     std::swap(at[1], at[2]);
-  return mlir::AffineMap::get(4, 0, at, context);
+  return AffineMap::get(4, 0, at, context);
+}
+
+/// Maps `space` to matrices that have a row for each pixel, and `columns`.
+static AffineMap mapToRows(MLIRContext *context, const ConvShape &space,
+                           int64_t columns) {
+  AffineExpr row = getAffineDimExpr(kW, context);
+  if (space.batch * space.height > 1)
+    row = row + (getAffineDimExpr(kN, context) * space.height +
+                 getAffineDimExpr(kH, context)) *
+                    space.width;
+  return mapToMatrices(space.groups, kC, columns, row, /*isTransposed=*/true);
 }
 
 /// Maps a position in `space` to one in the result of `op`.
@@ -107,18 +118,16 @@ static mlir::AffineMap mapToResult(ComputeOp op, const ConvShape &space) {
   if (!isOverMatrices(op))
     return mlir::AffineMap::getMultiDimIdentityMap(getRank(op->getResult(0)),
                                                    op.getContext());
-  return mapToMatrices(op.getContext(), space.groups, kC,
-                       space.getGroupOutputs(), kW, /*isTransposed=*/true);
+  return mapToRows(op.getContext(), space, space.getGroupOutputs());
 }
 
 const View &KernelViews::getInput(ComputeOp op, const ConvShape &space) {
   const View &input = get(op->getOperand(0), "input");
   if (!isOverMatrices(op))
     return input;
-  return own(createBoundedView(b, space.getInputShape(), input,
-                               mapToMatrices(op.getContext(), space.groups, kC,
-                                             space.getGroupInputs(), kW,
-                                             /*isTransposed=*/true)));
+  return own(createBoundedView(
+      b, space.getInputShape(), input,
+      mapToRows(op.getContext(), space, space.getGroupInputs())));
 }
 
 const View &KernelViews::getWeights(ProductOp op, const ConvShape &space) {
@@ -131,10 +140,11 @@ const View &KernelViews::getWeights(ProductOp op, const ConvShape &space) {
   const View &view = get(weights, "weights");
   if (view.getShape() == ArrayRef(shape))
     return view;
-  return own(createBoundedView(b, shape, view,
-                               mapToMatrices(op.getContext(), space.groups, kN,
-                                             space.getGroupOutputs(), kC,
-                                             /*isTransposed=*/false)));
+  return own(
+      createBoundedView(b, shape, view,
+                        mapToMatrices(space.groups, kN, space.getGroupOutputs(),
+                                      getAffineDimExpr(kC, op.getContext()),
+                                      /*isTransposed=*/false)));
 }
 
 const View &KernelViews::getResult(ComputeOp op, const ConvShape &space) {

@@ -16,10 +16,12 @@ convc_library(ConvcGraphTransforms
   Graph/Transforms/Fuse.cpp
   Graph/Transforms/MarkExact.cpp
   Graph/Transforms/Normalizations.cpp
+  Graph/Transforms/Projections.cpp
   Graph/Transforms/Quantize.cpp
   Graph/Transforms/RelaxEpilogues.cpp
   Graph/Transforms/Simplify.cpp
   Graph/Transforms/SimplifyViews.cpp
+  Graph/Transforms/SinkNorms.cpp
   Graph/Transforms/Utils.cpp
   LINK ConvcGraph ConvcReference ConvcTarget MLIRPass MLIRTransformUtils)
 

@@ -85,7 +85,8 @@ LogicalResult convc::runPipeline(ModuleOp module,
   if (model->getOps<graph::KernelOp>().empty()) {
     phase("simplify", graph::createSimplifyPass());
     phase("quantize", graph::createQuantizePass({bits, block}));
-    phase("fuse", graph::createFusePass(), graph::createMarkExactPass(),
+    phase("fuse", graph::createFusePass(), graph::createSinkNormsPass(),
+          graph::createMarkExactPass(),
           fusion::createFormKernelsPass({storage, half}));
   }
   phase("select", selection::createSelectPass(getSelectOptions(options)));

@@ -63,7 +63,7 @@ bool Finder::isOpen(KernelOp kernel) const {
          !workload.hasFurtherResults && !workload.attention;
 }
 
-/// Returns whether it is also a product, or a pool or a mean of floats.
+/// Returns whether it is also a product, or a pool, a mean or a norm of floats.
 bool Finder::isLayer(KernelOp kernel) const {
   ComputeOp op = kernel.getRoot();
   return isOpen(kernel) && op.getIterationSpace() &&
@@ -84,7 +84,8 @@ bool Finder::canBeTiled(KernelOp kernel) const {
 /// instead.
 KernelOp Finder::findProducer(OpOperand &use) const {
   Value inner = use.get();
-  while (inner.hasOneUse() && inner.getDefiningOp<ReshapeOp>())
+  while (inner.hasOneUse() &&
+         isa_and_nonnull<ReshapeOp, TransposeOp>(inner.getDefiningOp()))
     inner = inner.getDefiningOp()->getOperand(0);
   Value tensor = getOuterTensor(inner);
   auto producer = tensor.getDefiningOp<KernelOp>();
@@ -202,8 +203,7 @@ void Finder::addAppended(KernelOp kernel) {
 void Finder::add(KernelOp kernel) {
   if (isOpen(kernel))
     addAppended(kernel);
-  // A tile of the result might lack part of a normalisation's row.
-  if (!isLayer(kernel) || isa<NormalizeOp>(kernel.getRoot()))
+  if (!isLayer(kernel))
     return;
   if (canBeTiled(kernel))
     addTiled({Proposal::Tiled, {kernel}});

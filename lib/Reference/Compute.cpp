@@ -176,6 +176,24 @@ static void normalize(NormalizeOp op, MutableArrayRef<double> values) {
     value /= total;
 }
 
+static void normalize(NormalizeOp op, const HostTensor &input,
+                      const HostTensor &result) {
+  // The groups are an axis of their own, before that of a group's channels.
+  Shape shape(input.getShape()), axes(op.getAxes());
+  if (int64_t groups = op.getGroupsAttr().getInt(); groups > 1) {
+    shape[kC] /= groups;
+    shape.insert(shape.begin() + kC, groups);
+    for (int64_t &axis : axes)
+      axis += axis >= kC ? 1 : 0;
+  }
+  for (const Shape &block : groupOffsets(op, shape, axes)) {
+    SmallVector<double> values = pick(input, block);
+    normalize(op, values);
+    for (auto [offset, value] : llvm::zip_equal(block, values))
+      result.set(offset, value);
+  }
+}
+
 static void multiply(MatMulOp op, Operands in, const HostTensor &result) {
   ArrayRef<int64_t> batches = result.getShape().drop_back(2);
   int64_t rows = result.getShape().end()[-2],
@@ -251,13 +269,5 @@ void reference::evaluateCompute(Operation *op, Operands in,
       .Case([&](BatchNormOp norm) { batchNormalize(norm, in, result); })
       .Case([&](DecodeOp codes) { decode(codes, in, result); })
       .Case([&](ReduceOp reduction) { reduce(reduction, in[0], result); })
-      .Case([&](NormalizeOp norm) {
-        for (const Shape &group :
-             groupOffsets(op, in[0].getShape(), norm.getAxes())) {
-          SmallVector<double> values = pick(in[0], group);
-          normalize(norm, values);
-          for (auto [offset, value] : llvm::zip_equal(group, values))
-            result.set(offset, value);
-        }
-      });
+      .Case([&](NormalizeOp norm) { normalize(norm, in[0], result); });
 }

@@ -32,6 +32,16 @@ static void pad(PadOp op, const HostTensor &input, const HostTensor &result) {
   });
 }
 
+static void roll(RollOp op, const HostTensor &input, const HostTensor &result) {
+  ArrayRef<int64_t> shape = input.getShape().drop_front(op.getAxis());
+  int64_t run = countElements(shape),
+          head = op.getStartAttr().getInt() * (run / shape.front());
+  for (int64_t offset = 0; offset < result.size(); offset += run) {
+    copyElements(input, offset + head, result, offset, run - head);
+    copyElements(input, offset, result, offset + run - head, head);
+  }
+}
+
 static void gather(GatherOp op, Operands in, const HostTensor &result) {
   ArrayRef<int64_t> shape = in[0].getShape();
   int64_t extent = shape[op.getAxis()];
@@ -61,6 +71,8 @@ void reference::evaluateView(Operation *op, Operands in,
                              const HostTensor &result) {
   if (auto padOp = dyn_cast<PadOp>(op))
     pad(padOp, in[0], result);
+  else if (auto rollOp = dyn_cast<RollOp>(op))
+    roll(rollOp, in[0], result);
   else if (auto gatherOp = dyn_cast<GatherOp>(op))
     gather(gatherOp, in, result);
   else if (auto concatOp = dyn_cast<ConcatOp>(op))

@@ -30,6 +30,21 @@ ConvShape Workload::pad(const codegen::Tiling &tiling) const {
 // The regions that can be emitted
 //===----------------------------------------------------------------------===//
 
+/// Returns whether `matrix` has a row for each pixel of the tensor behind its
+/// views, which has `shape`.
+static bool hasPixelsAsRows(Value matrix, ArrayRef<int64_t> shape) {
+  auto transpose = skipReshapes(matrix).getDefiningOp<TransposeOp>();
+  if (!transpose || getRank(transpose) < 2 ||
+      skipReshapes(transpose.getInput()).getDefiningOp<ViewOp>())
+    return false;
+  Shape channelsLast = llvm::to_vector(llvm::seq(getRank(transpose)));
+  std::rotate(channelsLast.begin() + kC, channelsLast.begin() + kC + 1,
+              channelsLast.end());
+  return transpose.getPermutation() == ArrayRef(channelsLast) &&
+         getShape(transpose.getInput()).take_front(2) == shape.take_front(2) &&
+         getShape(matrix).front() == 1 && getShape(matrix).back() == shape[kC];
+}
+
 bool schedule::canPassTile(ComputeOp writer, OpOperand &use) {
   auto reader = dyn_cast<ComputeOp>(use.getOwner());
   std::optional<ConvShape> from = writer.getIterationSpace(),
@@ -45,6 +60,9 @@ bool schedule::canPassTile(ComputeOp writer, OpOperand &use) {
            getShape(use.get()) == getShape(reader->getResult(0));
   if (!hasMatrices)
     return isDirect;
+  if (skipReshapes(use.get()).getDefiningOp<ViewOp>())
+    return !isOverMatrices(writer) && isOverMatrices(reader) &&
+           hasPixelsAsRows(use.get(), from->getResultShape());
   // A tile has the coordinates of both iteration spaces. Those of two equal
   // matrices, or of a single pixel, agree however the tensor is reshaped.
   bool areAlike = isOverMatrices(writer) && isOverMatrices(reader);
@@ -57,9 +75,9 @@ bool schedule::canPassTile(ComputeOp writer, OpOperand &use) {
          (areAlike || from->getPixels() == 1);
 }
 
-/// Returns the one use of `tile`, after any reshapes, or null.
+/// Returns the one use of `tile`, after any reshapes and transposes, or null.
 static OpOperand *findUse(Value tile) {
-  while (tile.hasOneUse() && isa<ReshapeOp>(*tile.user_begin()))
+  while (tile.hasOneUse() && isa<ReshapeOp, TransposeOp>(*tile.user_begin()))
     tile = tile.user_begin()->getResult(0);
   return tile.hasOneUse() ? &*tile.use_begin() : nullptr;
 }
@@ -73,8 +91,8 @@ static LogicalResult checkTile(ComputeOp op, ArrayRef<ComputeOp> scheduled) {
              << end->getName()
              << " cannot write or read a local tensor: expected a "
                 "convolution, a contraction, a pool, an elementwise operation, "
-                "a reduction of rows and columns or a normalisation of a "
-                "matrix's rows, that is not inlined";
+                "a reduction of rows and columns, or a normalisation of a "
+                "matrix's rows or of a map, that is not inlined";
   if (!use || !canPassTile(op, *use))
     return op.emitError("a local tensor is one operation's input or residual");
   return success();
@@ -201,6 +219,20 @@ static void describeEpilogue(ComputeOp op, Workload &workload) {
   }
 }
 
+/// Returns the iteration space of `op`. A matrix that is read from a tile has
+/// that tile's pixels as its rows.
+static std::optional<ConvShape> getSpace(ComputeOp op) {
+  std::optional<ConvShape> space = op.getIterationSpace();
+  Value source = skipViews(op->getOpOperand(0)).get();
+  if (isOverMatrices(op) && isLocal(source)) {
+    ConvShape tile = *getSpace(source.getDefiningOp<ComputeOp>());
+    space->batch = tile.batch;
+    space->inputHeight = space->height = tile.height;
+    space->inputWidth = space->width = tile.width;
+  }
+  return space;
+}
+
 static Workload describe(ComputeOp op, KernelOp kernel, const Target &target) {
   Value input = op->getOperand(0), result = op->getResult(0);
   auto flatten = [](Value tensor) {
@@ -208,7 +240,7 @@ static Workload describe(ComputeOp op, KernelOp kernel, const Target &target) {
   };
   Workload workload{.target = &target,
                     .op = op,
-                    .shape = op.getIterationSpace().value_or(
+                    .shape = getSpace(op).value_or(
                         ConvShape::depthwise(flatten(input), flatten(result))),
                     .padsGroups = isa<ContractOp>(op)};
   int64_t channelAxis = isOverMatrices(op) ? 2 : kC;

@@ -15,8 +15,8 @@ using namespace mlir;
 
 /// Returns whether the axes of the result of `op` mean what its operands' do.
 static bool keepsAxes(Operation *op) {
-  return isa<MapOp, ReduceOp, NormalizeOp, SliceOp, PadOp, GatherOp, ConcatOp>(
-      op);
+  return isa<MapOp, ReduceOp, NormalizeOp, SliceOp, RollOp, PadOp, GatherOp,
+             ConcatOp>(op);
 }
 
 static DenseSet<Value> findFeatureMaps(Block &body) {

@@ -21,6 +21,8 @@ SIGNS = {
     "attention": "#schedule.attention",
     "attention-matrix": "tile = 2, core = matrix",
     "norm-tile": "ops = [#schedule.reduce, #schedule.",
+    "norm-last": ", #schedule.reduce]",
+    "roll": "graph.roll",
 }
 
 
@@ -144,6 +146,71 @@ class Transformer(Graph):
             y = self.linear(y, hidden, length)
         self.case("Add", x, y)
 
+    def convolve(self, x, inputs, outputs):
+        size = self.pick(1, 3, 7 if inputs == outputs else 2)
+        groups = inputs if inputs == outputs and size > 1 else 1
+        weights = self.random(outputs, inputs // groups, size, size)
+        weights /= np.sqrt(weights[0].size)
+        pads = [size // 2] * 2 + [(size - 1) // 2] * 2
+        return self.node("Conv", x, weights, self.random(outputs), pads=pads, group=groups)
+
+    def add_map_norm(self):
+        """A norm between two convolutions, or between one and a matrix product."""
+        shape = [self.pick(1, 2), self.pick(6, 16, 24, 40), *self.pick([3, 5], [7, 7], [9, 4])]
+        batch, channels, *pixels = shape
+        x = self.convolve(self.input(batch, 4, *pixels), 4, channels)
+        x = self.convolve(x, channels, channels) if self.pick(True, False) else x
+        kind = self.pick("tokens", "tokens", "channels", "instance", "group", "torch")
+        groups = self.pick(*(n for n in (1, 2, 3, 4, 8) if channels % n == 0))
+        scale, shift = self.random(channels), self.random(channels)
+        if kind == "tokens":
+            if self.pick(True, False):
+                x = self.node("Transpose", x, perm=[0, 2, 3, 1])
+            else:
+                x = self.node("Reshape", x, [batch, channels, -1])
+                x = self.node("Transpose", x, perm=[0, 2, 1])
+            x = self.normalize(x, channels)
+            self.case("Relu", self.pick(x, x, self.linear(x, channels, 16)))
+            return
+        if kind == "channels":
+            x = self.node("Mul", self.node("Softmax", x, axis=1), channels / 2)
+        elif kind == "instance":
+            x = self.node("InstanceNormalization", x, scale, shift)
+        elif kind == "group":
+            x = self.node("GroupNormalization", x, scale, shift, num_groups=groups)
+        else:
+            x = self.node("Reshape", x, [batch, groups, -1])
+            scale = self.pick(np.ones(groups), scale[:groups])
+            x = self.node("InstanceNormalization", x, scale, shift[:groups])
+            x = self.node("Reshape", x, shape)
+        if self.pick(True, False):
+            x = self.convolve(x, channels, self.pick(channels, 8))
+        self.case("Relu", x)
+
+    def roll(self, x, start):
+        for axis in 1, 2:
+            end = self.node("Slice", x, [start], [1000], [axis])
+            x = self.node("Concat", end, self.node("Slice", x, [0], [start], [axis]), axis=axis)
+        return x
+
+    def add_windows(self):
+        """Attention in shifted windows, with a layer each for queries, keys and values."""
+        batch, across, size = self.pick(1, 2), self.pick(1, 2), self.pick(2, 3)
+        side, length, shift = across * size, self.pick(16, 24), self.pick(1, size - 1)
+        x = self.linear(self.input(batch, side, side, 8), 8, length)
+        y = self.roll(self.node("LayerNormalization", x, self.random(length)), shift)
+        y = self.node("Reshape", y, [batch, across, size, across, size, length])
+        y = self.node("Transpose", y, perm=[0, 1, 3, 2, 4, 5])
+        y = self.node("Reshape", y, [-1, size * size, length])
+        q, v = (self.linear(y, length, length) for _ in "qv")
+        k = self.node("MatMul", y, self.random(length, length) / length)
+        scores = self.node("MatMul", q, self.node("Transpose", k, perm=[0, 2, 1]))
+        y = self.linear(self.node("MatMul", self.softmax(scores), v), length, length)
+        y = self.node("Reshape", y, [batch, across, across, size, size, length])
+        y = self.node("Transpose", y, perm=[0, 1, 3, 2, 4, 5])
+        y = self.node("Reshape", y, [batch, side, side, length])
+        self.case("Add", x, self.roll(y, side - shift))
+
     def add_product(self):
         batch = self.pick([], [2], [3, 2])
         rows, columns = self.pick(*self.tokens), self.pick(*self.tokens)
@@ -163,9 +230,9 @@ class Transformer(Graph):
 def check(options, native, folder, seed):
     """Returns the forms that the case has. Raises if it is wrong."""
     graph = Transformer(seed, options.small)
-    [graph.add_attention, graph.add_mlp, graph.add_attention, graph.add_product][
-        seed % 4
-    ]()
+    kinds = ["attention", "mlp", "map_norm", "product", "attention", "map_norm", "windows"]
+    kind = kinds[seed % len(kinds)]
+    getattr(graph, f"add_{kind}")()
     precision = graph.pick("f32", "f16", "f16")
     # Launches cost so much that whatever can be fused is.
     profile = native | graph.pick({}, {"staging": True, "launch_microseconds": 1000})
@@ -187,7 +254,7 @@ def check(options, native, folder, seed):
         raise RuntimeError(f"in {precision}, the output {fault}")
     selected = (dump / "4-select.mlir").read_text()
     forms = [form for form, sign in SIGNS.items() if sign in selected]
-    if seed % 2 == 0 and "attention" not in forms:
+    if kind in ("attention", "windows") and "attention" not in forms:
         raise RuntimeError("its attention is not one kernel")
     if "graph.reduce" in selected:
         raise RuntimeError("a norm is not one operation")

@@ -97,7 +97,7 @@ struct Workload {
 };
 
 /// Returns whether a kernel can pass the result of `writer` as a tile to the
-/// owner of `use`, which reads it as it is or reshaped.
+/// owner of `use`, which reads it as it is or through views.
 bool canPassTile(graph::ComputeOp writer, mlir::OpOperand &use);
 
 } // namespace convc::schedule

@@ -18,7 +18,10 @@ namespace {
 /// One work-item's part in reducing the input's `axes`.
 class Reducer {
 public:
-  Reducer(const OpEmitter &emitter, ArrayRef<int64_t> axes);
+  /// Each of `groups` runs of axis 1 is reduced by itself. With `joinsLanes`,
+  /// a vector may lie along a reduced axis.
+  Reducer(const OpEmitter &emitter, ArrayRef<int64_t> axes, int64_t groups = 1,
+          bool joinsLanes = false);
 
   /// Runs `body` in each work-item. The result's vectors follow `order`.
   void run(View::Order order, function_ref<void()> body);
@@ -38,9 +41,14 @@ public:
       ArrayRef<Val> carried,
       function_ref<Vals(const Lanes &, const Index &, Vals)> body) const;
 
+  /// Returns whether `forEachElement` has not gone past the end at `number`.
+  Predicate exists(const Index &number) const {
+    return Predicate::less(number, countElements(extents));
+  }
+
   /// The elements that each result reduces.
   int64_t length;
-  /// The team's vector, with zeros for the reduced axes.
+  /// The team's vector, where the reduced axes begin.
   Lanes lanes;
   /// Whether that vector exists, and whether this member should store it.
   Predicate active, leads;
@@ -50,20 +58,36 @@ private:
 
   const OpEmitter &emitter;
   KernelBuilder &b;
-  /// The reduced axes, with the input's fastest last, and their lengths.
+  /// The reduced axes, with the input's fastest last, and their lengths in
+  /// vectors.
   Shape axes, extents;
+  int64_t groups;
+  bool joinsLanes;
+  /// The reduced axis that a vector lies along, and its lanes, if it has more
+  /// than one.
+  int64_t laneAxis = 0, width = 1;
   Teams teams;
 };
 } // namespace
 
-Reducer::Reducer(const OpEmitter &emitter, ArrayRef<int64_t> reduced)
-    : emitter(emitter), b(emitter.b), axes(reduced) {
-  int64_t itemAxis = emitter.input.getOrder().itemAxis;
-  std::ranges::stable_partition(axes,
-                                [&](int64_t axis) { return axis != itemAxis; });
-  for (int64_t axis : axes)
-    extents.push_back(emitter.input.getShape()[axis]);
-  length = countElements(extents);
+Reducer::Reducer(const OpEmitter &emitter, ArrayRef<int64_t> reduced,
+                 int64_t groups, bool joinsLanes)
+    : emitter(emitter), b(emitter.b), axes(reduced), groups(groups),
+      joinsLanes(joinsLanes) {
+  View::Order order = emitter.input.getOrder();
+  std::ranges::stable_partition(
+      axes, [&](int64_t axis) { return axis != order.itemAxis; });
+  for (int64_t axis : axes) {
+    int64_t extent = emitter.input.getShape()[axis] / (axis == kC ? groups : 1);
+    if (joinsLanes && axis == order.laneAxis &&
+        axis == emitter.output.getView().getOrder().laneAxis) {
+      laneAxis = axis;
+      width = std::gcd(extent, order.width);
+      extent /= width;
+    }
+    extents.push_back(extent);
+  }
+  length = countElements(extents) * width;
 }
 
 /// Chooses the teams for `count` vectors. They grow until the device or the
@@ -72,7 +96,11 @@ void Reducer::sizeTeams(int64_t count, bool membersFirst) {
   const Target &target = emitter.target;
   int64_t most = std::min(target.maxWorkgroupSize,
                           target.localMemoryBytes / reduce::kItemBytes);
-  int64_t items = std::min<int64_t>(256, llvm::bit_floor<uint64_t>(most));
+  // A few long norms have only a few compute units, and so fill those.
+  int64_t vectors = countElements(extents);
+  bool isLong = joinsLanes && vectors >= 4096 && count <= target.computeUnits;
+  int64_t items =
+      std::min<int64_t>(isLong ? 1024 : 256, llvm::bit_floor<uint64_t>(most));
   int64_t wanted = target.computeUnits * target.lanesPerUnit * 8;
   if (emitter.enclosing) {
     items = emitter.enclosing->items;
@@ -80,7 +108,7 @@ void Reducer::sizeTeams(int64_t count, bool membersFirst) {
   }
   int64_t members = 1;
   while (
-      items % (2 * members) == 0 && members * 8 <= length &&
+      items % (2 * members) == 0 && members * 8 <= vectors &&
       (count * members < wanted || (membersFirst && members < target.waveSize)))
     members *= 2;
   teams.members = members;
@@ -92,8 +120,17 @@ void Reducer::run(View::Order order, function_ref<void()> body) {
   order.itemAxis = emitter.input.getOrder().itemAxis;
   Cuboid kept =
       emitter.enclosing ? emitter.box : Cuboid::whole(emitter.input.getShape());
-  for (int64_t axis : axes)
-    kept.extents[axis] = 1;
+  // The distance between two results along each axis.
+  Shape steps(kept.extents.size(), 1);
+  for (int64_t axis : axes) {
+    if (axis == kC && groups > 1) {
+      steps[kC] = emitter.input.getShape()[kC] / groups;
+      kept.extents[kC] = ceilDiv(kept.extents[kC], steps[kC]);
+    } else {
+      kept.origin[axis] = 0;
+      kept.extents[axis] = 1;
+    }
+  }
   VectorGrid grid(kept.extents, order,
                   llvm::is_contained(axes, order.laneAxis) ? 1 : order.width);
 
@@ -108,7 +145,11 @@ void Reducer::run(View::Order order, function_ref<void()> body) {
     teams.place(b, self.item, membersFirst);
     Index number = self.group * teams.count + teams.team;
     lanes = mapLanes(grid.locate(b, b.min(number, count - 1, "number")),
-                     [&](const Coords &at) { return kept.fromOffsets(at); });
+                     [&](Coords at) {
+                       for (auto [index, step] : llvm::zip_equal(at, steps))
+                         index = index * step;
+                       return kept.fromOffsets(at);
+                     });
     active = Predicate::less(number, count);
     leads = active && Predicate::less(teams.member, 1);
     body();
@@ -119,8 +160,9 @@ Vals Reducer::forEachElement(
     ArrayRef<Val> carried,
     function_ref<Vals(const Lanes &, const Index &, Vals)> body) const {
   // One work-group has few work-items, so each keeps several loads in flight.
-  int64_t steps = ceilDiv(length, teams.members);
-  int64_t unrolled = emitter.enclosing ? ceilDiv(steps, ceilDiv(steps, 8)) : 1;
+  int64_t steps = ceilDiv(countElements(extents), teams.members);
+  int64_t most = emitter.enclosing ? 8 : joinsLanes ? 4 : 1;
+  int64_t unrolled = ceilDiv(steps, ceilDiv(steps, most));
   auto visit = [&](const Index &step, Vals values) {
     for (int64_t i = 0; i < unrolled; ++i) {
       Index number = (step * unrolled + i) * teams.members + teams.member;
@@ -128,7 +170,9 @@ Vals Reducer::forEachElement(
       Lanes elements = lanes;
       for (Coords &at : elements)
         for (auto [axis, index] : llvm::zip_equal(axes, inner))
-          at[axis] = index;
+          at[axis] = at[axis] + index * (axis == laneAxis ? width : 1);
+      if (width > 1)
+        elements = getLanes(elements.front(), laneAxis, width);
       values = body(elements, number, std::move(values));
     }
     return values;
@@ -139,17 +183,19 @@ Vals Reducer::forEachElement(
 std::function<Vals()>
 Reducer::reduce(Type type, double neutral, Join join,
                 function_ref<Val(Val, const Index &)> transform) const {
-  Val start = b.splat(b.constant(neutral, type), std::ssize(lanes));
+  Val start = b.splat(b.constant(neutral, type), std::ssize(lanes) * width);
   Vals partial = forEachElement(
       start, [&](const Lanes &at, const Index &number, const Vals &total) {
         Val value = emitter.input.load(at, transform ? b.getF32() : type);
         if (transform)
           value = transform(value, number);
-        // A read past the end gives zero, which only a plain sum can ignore.
-        if (transform || neutral != 0)
-          value = b.select(Predicate::less(number, length), value, start);
+        // A read past the tensor gives zero, which only a plain sum can ignore.
+        if (transform || neutral != 0 || groups > 1)
+          value = b.select(exists(number), value, start);
         return Vals{std::invoke(join, total[0], value).named("total")};
       });
+  if (width > 1)
+    partial = {joinLanes(partial, join)};
   return teams.combine(b, partial, join);
 }
 
@@ -246,12 +292,13 @@ static void generateNormalize(const OpEmitter &emitter, graph::NormalizeOp op,
   scale.named("scale");
 
   b.when(reducer.active, [&] {
-    reducer.forEachElement({}, [&](const Lanes &at, const Index &,
-                                   const Vals &) {
-      emitter.output.store(
-          Fragment{at, centred(emitter.input.load(at, b.getF32())) * scale});
-      return Vals();
-    });
+    reducer.forEachElement(
+        {}, [&](const Lanes &at, const Index &number, const Vals &) {
+          Val value = centred(emitter.input.load(at, b.getF32())) * scale;
+          b.when(reducer.exists(number),
+                 [&] { emitter.output.store(Fragment{at, value}); });
+          return Vals();
+        });
   });
 }
 
@@ -260,9 +307,10 @@ void ReduceAttr::emitOp(const Workload &workload,
   auto op = dyn_cast<graph::NormalizeOp>(emitter.op);
   if (!op)
     return emitReduce(emitter, cast<graph::ReduceOp>(emitter.op));
-  if (op.getIterationSpace())
+  if (reduce::holdsRows(op))
     return reduce::emitRows(workload, emitter);
-  Reducer reducer(emitter, op.getAxes());
+  Reducer reducer(emitter, op.getAxes(), op.getGroupsAttr().getInt(),
+                  /*joinsLanes=*/true);
   reducer.run({emitter.output.getView().getOrder().laneAxis},
               [&] { generateNormalize(emitter, op, reducer); });
 }

@@ -35,9 +35,12 @@ Work ReduceAttr::getWork(const Workload &workload) const {
          items = real(workload.enclosingItems);
   Work work = getVectorWork(workload);
   work.localBytes = workload.enclosingItems * reduce::kItemBytes;
-  if (isa<graph::NormalizeOp>(workload.op)) {
+  if (auto norm = dyn_cast<graph::NormalizeOp>(workload.op)) {
     const Costs &costs = workload.target->costs;
     work.instructions += costs["normalize.instructions"];
+    // A longer block is read for its mean, its variance and its result.
+    if (!reduce::holdsRows(norm))
+      work.groups *= 3;
     // All of a row's loads are in flight together.
     work.turns = std::max(real(work.groups) / items, 1.0);
     work.waits = costs["normalize.waits"] / *work.turns;

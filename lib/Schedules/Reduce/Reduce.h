@@ -14,7 +14,11 @@ namespace convc::schedule::reduce {
 /// vector of up to eight floats.
 constexpr int64_t kItemBytes = 32;
 
-/// Emits a normalisation of the rows of a matrix.
+/// Returns whether `op` normalises each pixel of its iteration space, whose
+/// channels fit in a team's registers.
+bool holdsRows(graph::NormalizeOp op);
+
+/// Emits such a normalisation.
 void emitRows(const Workload &workload, const codegen::OpEmitter &emitter);
 
 } // namespace convc::schedule::reduce

@@ -8,6 +8,7 @@
 #include "Reduce.h"
 
 #include "convc/Codegen/Distribution.h"
+#include "convc/Dialect/Graph/IR/Kernels.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -15,6 +16,14 @@ using namespace convc;
 using namespace convc::codegen;
 using namespace convc::schedule;
 using graph::Normalization;
+
+bool reduce::holdsRows(graph::NormalizeOp op) {
+  if (graph::isOverMatrices(op))
+    return true;
+  int64_t length = countElements(op.getBlock());
+  return op.getIterationSpace() && length <= graph::NormalizeOp::kMaxRow &&
+         op.getBlock()[kC] == length && getShape(op)[kC] == length;
+}
 
 /// Returns the teams for `rows` of `vectors`. They grow until their members
 /// hold few vectors, and further while the device or the work-group has room.
@@ -48,7 +57,7 @@ static Teams sizeTeams(const OpEmitter &emitter, int64_t rows,
 /// Normalises the row that `fragments` are this member's part of.
 static void normalize(KernelBuilder &b, graph::NormalizeOp op,
                       const Teams &teams, MutableArrayRef<Fragment> fragments) {
-  int64_t length = getShape(op).back();
+  int64_t length = countElements(op.getBlock());
   // Joins `transform` of each element that exists, over the team.
   auto reduce = [&](Join join, double neutral,
                     function_ref<Val(Val)> transform) {
@@ -92,7 +101,9 @@ void reduce::emitRows(const Workload &workload, const OpEmitter &emitter) {
   KernelBuilder &b = emitter.b;
   const Cuboid &box = emitter.box;
   // The box of a tile includes the channels that pad it.
-  int64_t width = workload.elementBits == 16 ? 8 : 4, rows = box.extents[kW],
+  int64_t width = workload.elementBits == 16 ? 8 : 4;
+  Shape pixels = {box.extents[kN], 1, box.extents[kH], box.extents[kW]};
+  int64_t rows = countElements(pixels),
           vectors = ceilDiv(box.extents[kC], width);
   Teams teams = sizeTeams(emitter, rows, vectors);
   Launch launch = {.groups = ceilDiv(rows, teams.count),
@@ -102,18 +113,18 @@ void reduce::emitRows(const Workload &workload, const OpEmitter &emitter) {
     // Neighbours in memory should be neighbours in the work-group.
     bool membersFirst = emitter.input.getOrder().itemAxis == kC;
     teams.place(b, self.item, membersFirst);
-    Index row = box.origin[kW] + self.group * teams.count + teams.team;
-    Index held = b.min(row, emitter.space.width - 1, "row");
+    Index row = self.group * teams.count + teams.team;
+    Coords pixel = box.fromOffsets(
+        b.split(b.min(row, rows - 1, "row"), pixels, {"n", "c", "y", "x"}));
 
     SmallVector<Fragment, 0> fragments;
     for (int64_t first = 0; first < vectors; first += teams.members) {
-      Index channel = (teams.member + first) * width;
-      fragments.push_back(
-          {getLanes({0, channel, 0, row}, kC, width),
-           emitter.input.load(getLanes({0, channel, 0, held}, kC, width),
-                              b.getF32())});
+      pixel[kC] = (teams.member + first) * width;
+      Lanes lanes = getLanes(pixel, kC, width);
+      fragments.push_back({lanes, emitter.input.load(lanes, b.getF32())});
     }
     normalize(b, cast<graph::NormalizeOp>(emitter.op), teams, fragments);
-    emitter.output.store(fragments);
+    b.when(Predicate::less(row, rows),
+           [&] { emitter.output.store(fragments); });
   });
 }

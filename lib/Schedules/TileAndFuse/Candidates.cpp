@@ -128,7 +128,8 @@ void Tiler::add(ArrayRef<int64_t> tile, int64_t items, Style style) {
       style.promotes ? ArrayRef(promotable) : ArrayRef<int64_t>();
   Steps kernel(root, items, fixed, promote);
   kernel.place(tile);
-  if (kernel.localBytes > kernel.getLocalLimit() || !isAffordable(kernel))
+  if (kernel.localBytes > kernel.getLocalLimit() || kernel.cutsNorm() ||
+      !isAffordable(kernel))
     return;
   SmallVector<Attribute> chosen;
   for (const Step &step : kernel.steps)
@@ -157,11 +158,21 @@ void Tiler::run() {
     sizes = {static_cast<int64_t>(
         llvm::bit_floor<uint64_t>(target.maxWorkgroupSize))};
 
-  // The pixels of a matrix are all in one row.
-  Shape widths = {4, 8, 16, 32};
-  if (graph::isOverMatrices(root.op))
+  Shape heights = {1, 2, 4, 8, 16}, widths = {4, 8, 16, 32};
+  // The pixels of a matrix may all be in one row.
+  if (graph::isOverMatrices(root.op) && last.height == 1)
     widths.append({64, 128});
-  for (int64_t rows : cutEvenly(last.height, {1, 2, 4, 8, 16}))
+  // A norm has either every channel of few pixels, or every pixel.
+  for (const Workload *op : ops)
+    if (auto norm = dyn_cast<graph::NormalizeOp>(op->op)) {
+      if (llvm::is_contained(norm.getAxes(), kW)) {
+        heights = {last.height};
+        widths = {last.width};
+      } else if (op == &root && widths.size() > 1) {
+        widths.insert(widths.begin(), {1, 2});
+      }
+    }
+  for (int64_t rows : cutEvenly(last.height, heights))
     for (int64_t columns : cutEvenly(last.width, widths)) {
       bool isWhole = rows == last.height && columns == last.width;
       // Where the map allows, a tile is one to eight times as wide as high.

@@ -4,6 +4,7 @@
 
 #include "Products.h"
 
+#include "convc/Dialect/Graph/IR/Kernels.h"
 #include "convc/Dialect/Graph/IR/Layout.h"
 #include "convc/Support/Arena.h"
 
@@ -78,6 +79,23 @@ int64_t Steps::getLocalLimit() const {
       llvm::any_of(steps, [](const Step &step) {
         return getTiling(step).usesPackedTypes();
       }));
+}
+
+bool Steps::cutsNorm() const {
+  for (const Step &step : steps) {
+    auto norm = dyn_cast<graph::NormalizeOp>(step.workload.op);
+    if (!norm)
+      continue;
+    Shape shape = step.workload.shape.getResultShape();
+    Shape block = graph::isOverMatrices(norm) ? Shape{1, shape[kC], 1, 1}
+                                              : norm.getBlock();
+    for (auto [span, length, size] :
+         llvm::zip_equal(step.computed, block, shape))
+      if (span.step % length != 0 || span.start % length != 0 ||
+          (span.extent % length != 0 && span.extent < size))
+        return true;
+  }
+  return false;
 }
 
 /// Returns the part of its input that `shape` reads to compute `box`.

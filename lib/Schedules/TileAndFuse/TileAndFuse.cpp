@@ -63,7 +63,6 @@ StringRef TileAndFuseAttr::whyIllegal(const Workload &workload) const {
   if (getOps().size() != workload.producers.size() + 1)
     return "it does not have one schedule for each operation";
   if (!cast<graph::ComputeOp>(workload.op).getIterationSpace() ||
-      isa<graph::NormalizeOp>(workload.op) ||
       (workload.padsGroups && workload.shape.groups > 1))
     return "its last operation cannot be computed a tile at a time";
   for (int64_t i :
@@ -81,6 +80,8 @@ StringRef TileAndFuseAttr::whyIllegal(const Workload &workload) const {
   if (getItems() > workload.target->maxWorkgroupSize)
     return "its work-group is too large";
   kernel.place(getTile());
+  if (kernel.cutsNorm())
+    return "a tile has only part of what is normalised together";
   return kernel.localBytes > kernel.getLocalLimit()
              ? "its tiles need too much local memory"
              : "";

@@ -57,6 +57,9 @@ struct Steps {
   /// Works out the rest, backwards from the `tile` of the result.
   void place(ArrayRef<int64_t> tile);
 
+  /// Returns whether a work-group lacks elements that a norm needs together.
+  bool cutsNorm() const;
+
   /// Returns the local memory that the target gives these steps.
   int64_t getLocalLimit() const;
 

@@ -173,3 +173,19 @@ func.func @contract_zero_points(%a: tensor<1x8x16xf32>, %b: tensor<1x4x16xf32>) 
   %y = graph.contract %a, %b zero_points [1, 0] : (tensor<1x8x16xf32>, tensor<1x4x16xf32>) -> tensor<1x8x4xf32>
   return
 }
+
+// -----
+
+func.func @roll(%x: tensor<4xf32>) {
+  // expected-error @+1 {{expected a start below 4, found 4}}
+  %y = graph.roll %x axis 0 start 4 : tensor<4xf32> -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @norm_groups(%x: tensor<1x6xf32>) {
+  // expected-error @+1 {{expected groups that divide axis 1, and that axis to be normalised, found 4 groups}}
+  %y = graph.normalize standard %x axes [1] groups 4 : (tensor<1x6xf32>) -> tensor<1x6xf32>
+  return
+}

@@ -56,3 +56,21 @@ func.func @softmax(%x: !rows) -> !rows {
   %y = graph.binary div %powers, %total : (!rows, !one) -> !rows
   return %y : !rows
 }
+
+// As PyTorch exports it. The ones of its instance norm go, and the shift is one
+// for each channel.
+// CHECK-LABEL: @group_norm
+// CHECK-DAG: %[[SHIFT:.*]] = graph.constant {{.*}} : tensor<4x1x1xf32>
+// CHECK-DAG: %[[NORM:.*]] = graph.normalize standard %arg0 axes [1, 2, 3] groups 2
+// CHECK: %[[SUM:.*]] = graph.binary add %[[NORM]], %[[SHIFT]]
+// CHECK-NEXT: return %[[SUM]]
+func.func @group_norm(%x: tensor<1x4x3x3xf32>) -> tensor<1x4x3x3xf32> {
+  %ones = graph.constant dense<1.0> : tensor<2x1xf32>
+  %shift = graph.constant dense<[[1.0], [2.0]]> : tensor<2x1xf32>
+  %groups = graph.reshape %x : tensor<1x4x3x3xf32> -> tensor<1x2x18xf32>
+  %a = graph.normalize standard %groups axes [2] : (tensor<1x2x18xf32>) -> tensor<1x2x18xf32>
+  %b = graph.binary mul %a, %ones : (tensor<1x2x18xf32>, tensor<2x1xf32>) -> tensor<1x2x18xf32>
+  %c = graph.binary add %b, %shift : (tensor<1x2x18xf32>, tensor<2x1xf32>) -> tensor<1x2x18xf32>
+  %y = graph.reshape %c : tensor<1x2x18xf32> -> tensor<1x4x3x3xf32>
+  return %y : tensor<1x4x3x3xf32>
+}

@@ -276,16 +276,35 @@ std::optional<ConvShape> ReduceOp::getIterationSpace() {
 
 std::optional<ConvShape> NormalizeOp::getIterationSpace() {
   ArrayRef<int64_t> shape = getShape(getInput());
+  if (shape.size() == 4 &&
+      llvm::is_contained({Shape{kC}, Shape{kH, kW}, Shape{kC, kH, kW}},
+                         Shape(getAxes())))
+    return ConvShape::depthwise(shape, shape);
   if (shape.size() != 3 || shape[0] != 1 || shape[2] > kMaxRow ||
       getAxes() != ArrayRef<int64_t>(2))
     return std::nullopt;
   return ConvShape{1, shape[2], 1, shape[1], shape[2], 1, shape[1], 1};
 }
 
+Shape NormalizeOp::getBlock() {
+  Shape block(getRank(getInput()), 1);
+  for (int64_t axis : getAxes())
+    block[axis] = getShape(getInput())[axis] /
+                  (axis == kC ? getGroupsAttr().getInt() : 1);
+  return block;
+}
+
 FailureOr<Shape> NormalizeOp::inferShape() {
   if (failed(checkAxes(*this, getAxes())))
     return failure();
-  return Shape(getShape(getInput()));
+  ArrayRef<int64_t> shape = getShape(getInput());
+  int64_t groups = getGroupsAttr().getInt();
+  if (groups != 1 && (groups < 1 || !llvm::is_contained(getAxes(), kC) ||
+                      shape[kC] % groups != 0))
+    return emitError() << "expected groups that divide axis 1, and that axis "
+                          "to be normalised, found "
+                       << groups << " groups";
+  return Shape(shape);
 }
 
 //===----------------------------------------------------------------------===//

@@ -81,9 +81,10 @@ Value GraphBuilder::reduce(Reduction kind, Value input, ArrayRef<int64_t> axes,
 }
 
 Value GraphBuilder::normalize(Normalization kind, Value input,
-                              ArrayRef<int64_t> axes, float epsilon) {
+                              ArrayRef<int64_t> axes, float epsilon,
+                              int64_t groups) {
   return create<NormalizeOp>(input, {}, getElementType(input), kind, input,
-                             axes, APFloat(epsilon), ValueRange());
+                             axes, APFloat(epsilon), groups, ValueRange());
 }
 
 Value GraphBuilder::contract(Value lhs, Value rhs) {
@@ -130,6 +131,10 @@ Value GraphBuilder::slice(Value input, int64_t axis, int64_t start,
   steps[axis] = count > 1 ? step : 1;
   return create<SliceOp>(input, shape, getElementType(input), input, starts,
                          steps);
+}
+
+Value GraphBuilder::roll(Value input, int64_t axis, int64_t start) {
+  return create<RollOp>(input, {}, getElementType(input), input, axis, start);
 }
 
 Value GraphBuilder::pad(Value input, ArrayRef<int64_t> low,

@@ -209,5 +209,6 @@ std::string graph::printStructure(KernelOp kernel, bool keepsScalars) {
 
 bool graph::isOverMatrices(Operation *op) {
   auto norm = dyn_cast<NormalizeOp>(op);
-  return isa<ContractOp>(op) || (norm && norm.getIterationSpace());
+  return isa<ContractOp>(op) ||
+         (norm && getRank(norm) == 3 && norm.getIterationSpace());
 }

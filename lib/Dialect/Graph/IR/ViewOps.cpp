@@ -158,6 +158,30 @@ AffineMap SliceOp::getIndexMap() {
 OpFoldResult SliceOp::fold(FoldAdaptor) { return foldIfIdentity(*this); }
 
 //===----------------------------------------------------------------------===//
+// RollOp
+//===----------------------------------------------------------------------===//
+
+FailureOr<Shape> RollOp::inferShape() {
+  if (failed(expectAxis(*this, getAxisAttr().getInt())))
+    return failure();
+  ArrayRef<int64_t> shape = getShape(getInput());
+  int64_t start = getStartAttr().getInt();
+  if (start < 0 || start >= shape[getAxis()])
+    return emitError() << "expected a start below " << shape[getAxis()]
+                       << ", found " << start;
+  return Shape(shape);
+}
+
+AffineMap RollOp::getIndexMap() {
+  SmallVector<AffineExpr> results(
+      AffineMap::getMultiDimIdentityMap(getRank(getInput()), getContext())
+          .getResults());
+  AffineExpr &rolled = results[getAxis()];
+  rolled = (rolled + getStartAttr().getInt()) % getShape(getInput())[getAxis()];
+  return AffineMap::get(results.size(), 0, results, getContext());
+}
+
+//===----------------------------------------------------------------------===//
 // BroadcastOp
 //===----------------------------------------------------------------------===//
 

@@ -143,7 +143,7 @@ static std::optional<Path> findPath(MapOp map, Value operand) {
   Operation *op = operand.getDefiningOp();
   // A slice cannot be undone for other operands, but commutes with a map that
   // has none.
-  while (isa_and_nonnull<ReshapeOp, TransposeOp>(op) ||
+  while (isa_and_nonnull<ReshapeOp, TransposeOp, RollOp>(op) ||
          (isa_and_nonnull<SliceOp>(op) && map.getExtras().empty())) {
     path.views.push_back(op);
     if (!op->getOperand(0).hasOneUse())
@@ -166,10 +166,17 @@ static Value undoViews(GraphBuilder &b, const Path &path, Value tensor) {
                : tensor;
   tensor = b.broadcast(tensor, getShape(path.operand));
   for (Operation *view : path.views) {
-    auto transpose = dyn_cast<TransposeOp>(view);
-    tensor = transpose ? b.transpose(tensor, invertPermutationVector(
-                                                 transpose.getPermutation()))
-                       : b.reshape(tensor, getShape(view->getOperand(0)));
+    ArrayRef<int64_t> shape = getShape(view->getOperand(0));
+    if (auto transpose = dyn_cast<TransposeOp>(view)) {
+      tensor = b.transpose(tensor,
+                           invertPermutationVector(transpose.getPermutation()));
+    } else if (auto roll = dyn_cast<RollOp>(view)) {
+      int64_t axis = roll.getAxisAttr().getInt();
+      tensor = b.roll(tensor, axis,
+                      llvm::mod(-roll.getStartAttr().getInt(), shape[axis]));
+    } else {
+      tensor = b.reshape(tensor, shape);
+    }
   }
   return tensor;
 }

@@ -139,14 +139,76 @@ static LogicalResult formSoftmax(BinaryOp op, PatternRewriter &rewriter) {
   });
 }
 
+/// Returns whether `op` multiplies by constant ones, or adds constant zeros.
+static bool changesNothing(BinaryOp op) {
+  std::optional<HostTensor> data = HostTensor::of(skipReshapes(op.getRhs()));
+  return data && llvm::all_of(data->getValues<float>(), [&](float value) {
+           return value == (op.getKind() == Operator::Mul ? 1.0F : 0.0F);
+         });
+}
+
+/// Rewrites a norm of `batch x groups x rest`, between reshapes from and to an
+/// NCHW tensor, which can then keep its layout. Each group may be scaled and
+/// shifted before the second reshape.
+static LogicalResult formGroupNorm(NormalizeOp op, PatternRewriter &rewriter) {
+  Value input = skipReshapes(op.getInput()), result = op;
+  ArrayRef<int64_t> shape = getShape(input), grouped = getShape(op);
+  if (op.getKind() == Normalization::Softmax || shape.size() != 4 ||
+      input == op.getInput() || grouped.size() < 3 || grouped[0] != shape[kN] ||
+      countElements(shape) == 0 || shape[kC] % grouped[1] != 0 ||
+      !llvm::equal(op.getAxes(), llvm::seq<int64_t>(2, getRank(op))) ||
+      !op.getEpilogue().empty())
+    return failure();
+
+  int64_t groups = grouped[1];
+  Shape perGroup(grouped.size(), 1);
+  perGroup[1] = groups;
+  SmallVector<BinaryOp> affine;
+  while (result.hasOneUse() && !getMemory(result)) {
+    auto next = dyn_cast<BinaryOp>(*result.user_begin());
+    if (!next || next.getLhs() != result ||
+        !llvm::is_contained({Operator::Mul, Operator::Add}, next.getKind()) ||
+        broadcastShapes(getShape(next.getRhs()), perGroup) != perGroup)
+      break;
+    result = affine.emplace_back(next);
+  }
+  auto back = dyn_cast_or_null<ReshapeOp>(
+      result.hasOneUse() && !getMemory(result) ? *result.user_begin()
+                                               : nullptr);
+  if (!back || getShape(back) != shape || getMemory(back))
+    return failure();
+
+  rewriter.setInsertionPoint(back);
+  GraphBuilder b(rewriter, op.getLoc());
+  result = b.normalize(op.getKind(), input, {kC, kH, kW},
+                       op.getEpsilon().convertToFloat(), groups);
+  for (BinaryOp step :
+       llvm::make_filter_range(affine, std::not_fn(changesNothing))) {
+    Value perChannel = b.broadcast(b.alongAxis(step.getRhs(), 0, 2),
+                                   {groups, shape[kC] / groups});
+    result = b.binary(step.getKind(), result, b.alongAxis(perChannel, kC, 4));
+  }
+  rewriter.replaceOp(back, result);
+  return success();
+}
+
+/// Returns whether `op` is a softmax whose result may weigh attention's values.
+static bool mayBeAttention(NormalizeOp op) {
+  bool isWeights = false;
+  if (op.getKind() == Normalization::Softmax)
+    forEachReader(op, [&](OpOperand &use) {
+      isWeights |= isa<MatMulOp, ContractOp, SelectOp>(use.getOwner());
+    });
+  return isWeights;
+}
+
 /// Makes a norm over the last axis one of a matrix's rows, which is what a
-/// contraction reads.
+/// contraction reads and writes.
 static LogicalResult flattenRows(NormalizeOp op, PatternRewriter &rewriter) {
   ArrayRef<int64_t> shape = getShape(op);
-  if (op.getKind() == Normalization::Softmax || op.getIterationSpace() ||
-      op.getAxes() != ArrayRef(getRank(op) - 1) ||
-      shape.back() > NormalizeOp::kMaxRow || !op.getEpilogue().empty() ||
-      getMemory(op))
+  if (op.getIterationSpace() || op.getAxes() != ArrayRef(getRank(op) - 1) ||
+      op.getGroups() != 1 || shape.back() > NormalizeOp::kMaxRow ||
+      !op.getEpilogue().empty() || getMemory(op) || mayBeAttention(op))
     return failure();
   return replace(op, rewriter, [&](GraphBuilder &b) {
     Value rows = b.reshape(op.getInput(),
@@ -161,5 +223,6 @@ void graph::populateNormalizationPatterns(RewritePatternSet &patterns) {
   patterns.add(formRootMeanSquare)
       .add(formFactoredNorm)
       .add(formSoftmax)
+      .add(formGroupNorm, /*benefit=*/2)
       .add(flattenRows);
 }

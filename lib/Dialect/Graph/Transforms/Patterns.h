@@ -43,6 +43,11 @@ void populateViewPatterns(mlir::RewritePatternSet &patterns);
 /// Adds the patterns that bring attention to the form of `Attention::match`.
 void populateAttentionPatterns(mlir::RewritePatternSet &patterns);
 
+/// Makes one contraction of those that project one input, as attention's
+/// queries, keys and values do. Returns whether it found any, and leaves
+/// constants to be folded and dead operations to be erased.
+bool mergeProjections(Block &body);
+
 } // namespace convc::graph
 
 #endif // CONVC_LIB_DIALECT_GRAPH_TRANSFORMS_PATTERNS_H

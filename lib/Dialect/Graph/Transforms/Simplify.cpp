@@ -336,7 +336,7 @@ struct SimplifyPass : graph::impl::SimplifyPassBase<SimplifyPass> {
     RewritePatternSet patterns(&getContext());
     patterns.add<InterfacePattern<foldEmpty>, InterfacePattern<foldConstants>>(
         &getContext(), /*benefit=*/2);
-    patterns.add(strengthenPower)
+    patterns.add(strengthenPower, /*benefit=*/2)
         .add(cancelRequantize)
         .add(lowerBatchNorm)
         .add(putChannelsFirst)
@@ -362,6 +362,8 @@ struct SimplifyPass : graph::impl::SimplifyPassBase<SimplifyPass> {
     // lowered last.
     if (failed(apply(/*lowersProducts=*/false)) ||
         (!getOperation().getOps<MatMulOp>().empty() &&
+         failed(apply(/*lowersProducts=*/true))) ||
+        (mergeProjections(getOperation().front()) &&
          failed(apply(/*lowersProducts=*/true)))) {
       getOperation().emitError("simplifying the model does not converge");
       return signalPassFailure();

@@ -62,6 +62,27 @@ static LogicalResult reusePrefix(ConcatOp op, PatternRewriter &rewriter) {
   return failure();
 }
 
+/// The end of an axis before its beginning is one view, which can be undone.
+static LogicalResult formRoll(ConcatOp op, PatternRewriter &rewriter) {
+  if (op.getInputs().size() != 2 || getMemory(op) || op.getInPlace())
+    return failure();
+  auto end = op.getInputs()[0].getDefiningOp<SliceOp>(),
+       beginning = op.getInputs()[1].getDefiningOp<SliceOp>();
+  if (!end || !beginning || end.getInput() != beginning.getInput() ||
+      getShape(op) != getShape(end.getInput()))
+    return failure();
+  int64_t axis = op.getAxisAttr().getInt();
+  Shape starts(getRank(op), 0), steps(getRank(op), 1);
+  starts[axis] = getShape(beginning)[axis];
+  if (!beginning.getIndexMap().isIdentity() ||
+      end.getStarts() != ArrayRef(starts) ||
+      end.getSteps() != ArrayRef(steps) || getShape(end)[axis] == 0)
+    return failure();
+  return replace(op, rewriter, [&](GraphBuilder &b) {
+    return b.roll(end.getInput(), axis, starts[axis]);
+  });
+}
+
 /// Indices in arithmetic progression need no table.
 static LogicalResult gatherToSlice(GatherOp op, PatternRewriter &rewriter) {
   std::optional<HostTensor> table = HostTensor::of(op.getIndices());
@@ -96,6 +117,13 @@ static Value getChannelsFirst(Value tensor) {
 /// layouts and images apply.
 static LogicalResult keepChannelsFirst(ShapedOp op, PatternRewriter &rewriter) {
   Value result = op->getResult(0);
+  // The squares of a norm that is spelled out must stay beside its input.
+  auto unary = dyn_cast<UnaryOp>(op.getOperation());
+  bool isSquare =
+      unary ? unary.getFunction().getFunction() == Function::Square
+            : op->getNumOperands() == 2 && llvm::all_equal(op->getOperands());
+  if (isSquare && llvm::all_of(op->getUsers(), llvm::IsaPred<ReduceOp>))
+    return failure();
   if (!isa<ElementwiseOp, ConcatOp>(op.getOperation()) ||
       getRank(result) != 4 || getMemory(result) ||
       llvm::none_of(op->getOperands(), getChannelsFirst) ||
@@ -142,6 +170,7 @@ void graph::populateViewPatterns(RewritePatternSet &patterns) {
   patterns.add<InterfacePattern<keepChannelsFirst>>(patterns.getContext());
   patterns.add(sinkPad)
       .add(reusePrefix)
+      .add(formRoll)
       .add(gatherToSlice)
       .add(transposeToReshape)
       .add(hoistQuantize);

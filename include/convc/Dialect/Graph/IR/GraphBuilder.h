@@ -39,7 +39,7 @@ public:
                bool ceil = false);
   Value reduce(Reduction kind, Value input, ArrayRef<int64_t> axes, bool keep);
   Value normalize(Normalization kind, Value input, ArrayRef<int64_t> axes,
-                  float epsilon = 0);
+                  float epsilon = 0, int64_t groups = 1);
   Value contract(Value lhs, Value rhs);
   Value matmul(Value lhs, Value rhs);
   /// Returns a `graph.map` without an epilogue, which gets its own memory.
@@ -53,6 +53,7 @@ public:
   /// Takes `count` elements of one axis.
   Value slice(Value input, int64_t axis, int64_t start, int64_t count,
               int64_t step = 1);
+  Value roll(Value input, int64_t axis, int64_t start);
   Value pad(Value input, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
             double fill = 0);
   Value gather(Value input, Value indices, int64_t axis);

@@ -172,17 +172,23 @@ def Graph_NormalizeOp : Graph_ComputeOpBase<"normalize", (ins
     Graph_Normalization:$kind,
     Graph_FloatTensor:$input,
     DenseI64ArrayAttr:$axes,
-    DefaultValuedAttr<F32Attr, "0.0f">:$epsilon),
-    "$kind $input `axes` $axes (`epsilon` $epsilon^)?"> {
+    DefaultValuedAttr<F32Attr, "0.0f">:$epsilon,
+    DefaultValuedAttr<I64Attr, "1">:$groups), [{
+      $kind $input `axes` $axes oilist(`epsilon` $epsilon | `groups` $groups)
+    }]> {
   let summary = "Softmax, or standardisation, over some axes";
   let description = [{
     `standard` is `(x - mean) / sqrt(variance + epsilon)`, and `rms` is the same
-    with a mean of zero. One of the rows of a single matrix, `1 x rows x length`,
-    has the iteration space of a contraction, and can pass it tiles.
+    with a mean of zero. `groups` cuts axis 1 into runs that are normalised
+    apart. It can be computed a tile at a time if it is of the rows of a single
+    matrix, `1 x rows x length`, or of the channels, the pixels or both of an
+    NCHW tensor.
   }];
   let extraClassDeclaration = Graph_IterationSpace # [{
     /// The longest row that a team of work-items holds in its registers.
     static constexpr int64_t kMaxRow = 4096;
+    /// Returns the extents of the elements that are normalised together.
+    Shape getBlock();
   }];
 }
 
@@ -291,6 +297,11 @@ def Graph_SliceOp : Graph_ViewOpBase<"slice",
     "`starts` $starts `steps` $steps"> {
   let summary = "Element `i` of an axis is element `start + i * step`";
   let hasFolder = 1;
+}
+
+def Graph_RollOp : Graph_ViewOpBase<"roll", (ins I64Attr:$axis, I64Attr:$start),
+                                    "`axis` $axis `start` $start"> {
+  let summary = "Element `i` of the axis is element `(start + i) mod length`";
 }
 
 def Graph_BroadcastOp : Graph_ViewOpBase<"broadcast", (ins), ""> {

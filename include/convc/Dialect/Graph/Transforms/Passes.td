@@ -13,7 +13,8 @@ def SimplifyPass : Graph_Pass<"graph-simplify"> {
     Afterwards every convolution is in NCHW order, a matrix product is a
     contraction between views, and a per-channel scale or shift after a
     convolution is part of its weights and bias. One that feeds a rounding or a
-    comparison gets `convc.exact` instead.
+    comparison gets `convc.exact` instead. Projections of one input, which only
+    other products read, are slices of one contraction.
   }];
 }
 
@@ -33,8 +34,16 @@ def QuantizePass : Graph_Pass<"graph-quantize"> {
 def FusePass : Graph_Pass<"graph-fuse"> {
   let summary = "Makes each elementwise chain its producer's epilogue";
   let description = [{
-    A chain also fuses across reshapes and transposes. One that has no producer
-    to itself stays a `graph.map`.
+    A chain also fuses across reshapes, transposes and rolls. One that has no
+    producer to itself stays a `graph.map`.
+  }];
+}
+
+def SinkNormsPass : Graph_Pass<"graph-sink-norms"> {
+  let summary = "Moves a norm of rows past the views that only reorder rows";
+  let description = [{
+    It is then next to the contraction that reads it, and can join that kernel.
+    Shifted windows are such views.
   }];
 }
 
