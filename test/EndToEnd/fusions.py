@@ -66,7 +66,7 @@ outputs.append(node("Add", "join", x, conv("branch", g.input(1, 16, 4, 4), 16, 1
 
 x = g.input(1, 16, 3, 3)
 siblings = conv("left", x, 16, 8), conv("right", x, 16, 16)
-outputs += [g.node("Softmax", y, axis=1) for y in siblings]
+outputs += [g.node("Softmax", y, axis=2) for y in siblings]
 
 x = relu(conv("stem", g.input(1, 3, 12, 12), 3, 16, size=3, stride=2))
 outputs.append(

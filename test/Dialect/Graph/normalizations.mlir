@@ -46,7 +46,9 @@ func.func @statistics_of_another(%x: !rows, %other: !rows) -> !rows {
 }
 
 // CHECK-LABEL: @softmax
-// CHECK-NEXT: graph.normalize softmax %arg0 axes [2]
+// CHECK-NEXT: graph.reshape %arg0
+// CHECK-NEXT: graph.normalize softmax {{.*}} axes [2]
+// CHECK-NEXT: graph.reshape
 // CHECK-NEXT: return
 func.func @softmax(%x: !rows) -> !rows {
   %max = graph.reduce max %x axes [2] keep : (!rows) -> !one
