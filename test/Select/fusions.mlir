@@ -66,7 +66,7 @@ func.func @shared_input(%x: tensor<1x16x4x4xf32>) -> (tensor<1x8xf32>, tensor<1x
   %c = graph.conv2d %x, %v strides [2, 2] : (tensor<1x16x4x4xf32>, tensor<8x16x1x1xf32>) -> tensor<1x8x2x2xf32>
   %p = graph.reduce sum %a axes [2, 3] : (tensor<1x8x4x4xf32>) -> tensor<1x8xf32>
   %q = graph.reduce sum %b axes [2, 3] : (tensor<1x16x4x4xf32>) -> tensor<1x16xf32>
-  %r = graph.normalize softmax %c axes [1] : (tensor<1x8x2x2xf32>) -> tensor<1x8x2x2xf32>
+  %r = graph.normalize softmax %c axes [2] : (tensor<1x8x2x2xf32>) -> tensor<1x8x2x2xf32>
   return %p, %q, %r : tensor<1x8xf32>, tensor<1x16xf32>, tensor<1x8x2x2xf32>
 }
 
