@@ -195,11 +195,8 @@ Expected<Target> Target::with(json::Object fields) const {
 }
 
 /// In the profiles of convc 0.1, "matrix_unit" also stands for four other
-/// fields. So it sets those that `profile` leaves out. And a profile that gives
-/// up the large local memory of its base is not of a GPU with warpgroups.
+/// fields. So it sets those that `profile` leaves out.
 static void addImpliedFields(json::Object &profile) {
-  if (profile.getNumber("matrix_local_bytes") == 0)
-    profile.try_emplace("matrix_warpgroups", false);
   std::optional<StringRef> given = profile.getString("matrix_unit");
   if (!given || !llvm::is_contained({"", "nvidia", "emulated"}, *given))
     return;

@@ -57,7 +57,6 @@ void OpenCLBackend::fitToDevice(Target &target,
   // and other cards' caches are of other sizes.
   if (device.nvidiaComputeCapability != 90)
     target.matrixLocalBytes = target.prefetchBytes = 0;
-  target.matrixWarpgroups &= device.nvidiaComputeCapability == 90;
   // Other vendors count units that differ from ours, or from model to model.
   if (device.nvidiaComputeCapability > 0)
     target.computeUnits = device.computeUnits;
