@@ -91,17 +91,6 @@ SmallVector<Selector::Gain> Selector::chooseFusions() {
     if (double saving = appraise(proposal); saving > 0)
       (proposal.isChain() ? chains : others).push_back({&proposal, saving});
 
-  // A chain that is only estimated gives way to a merge that was measured.
-  DenseSet<Operation *> measured;
-  for (const Gain &gain : others)
-    if (findTuned(gain.proposal->kernel))
-      measured.insert_range(gain.proposal->members);
-  llvm::erase_if(chains, [&](const Gain &gain) {
-    return !findTuned(gain.proposal->kernel) &&
-           llvm::any_of(gain.proposal->members,
-                        [&](KernelOp member) { return measured.contains(member); });
-  });
-
   SmallVector<Gain> chosen = chooseChains(chains);
   DenseSet<Operation *> taken;
   for (const Gain &gain : chosen)
