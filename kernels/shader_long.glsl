@@ -10,6 +10,20 @@ uvec2 long_muli(uvec2 a, uvec2 b) {
   return uvec2(low, high + a.x * b.y + a.y * b.x);
 }
 
+uvec2 long_ori(uvec2 a, uvec2 b) { return a | b; }
+uvec2 long_xori(uvec2 a, uvec2 b) { return a ^ b; }
+// A word is never shifted by 32, which would be undefined.
+uvec2 long_shli(uvec2 a, uvec2 b) {
+  uint n = b.x & 31u;
+  return b.x < 32u ? uvec2(a.x << n, a.y << n | a.x >> 1 >> (31u - n))
+                   : uvec2(0u, a.x << n);
+}
+uvec2 long_shrsi(uvec2 a, uvec2 b) {
+  uint n = b.x & 31u, high = uint(int(a.y) >> n);
+  return b.x < 32u ? uvec2(a.x >> n | a.y << 1 << (31u - n), high)
+                   : uvec2(high, uint(int(a.y) >> 31));
+}
+
 bool long_eq(uvec2 a, uvec2 b) { return a == b; }
 bool long_ne(uvec2 a, uvec2 b) { return a != b; }
 bool long_ult(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : a.y < b.y; }

@@ -41,6 +41,22 @@ float math_powf(float x, float y) {
   return fract(y) != 0.0 ? NAN : fract(0.5 * y) != 0.0 ? -size : size;
 }
 
+// The built-in one is undefined at the origin.
+float math_atan2(float y, float x) {
+  if (y != 0.0 || x != 0.0)
+    return atan(y, x);
+  return floatBitsToInt(x) >= 0 ? y : floatBitsToInt(y) < 0 ? -3.14159265 : 3.14159265;
+}
+
+// The quotient may be one off, since a division need not round correctly.
+float math_remf(float a, float b) {
+  float size = abs(b), rest = abs(a);
+  if (rest < size)
+    return a;
+  rest -= floor(rest / size) * size;
+  return sign(a) * (rest < 0.0 ? rest + size : rest >= size ? rest - size : rest);
+}
+
 int math_divsi(int a, int b) {
   int size = int(uint(abs(a)) / uint(abs(b)));
   return (a ^ b) < 0 ? -size : size;
@@ -58,4 +74,6 @@ FOR_LANES(math_log1p)
 FOR_LANES(math_tanh)
 FOR_LANES(math_erf)
 FOR_PAIRS(math_powf, vec2, vec4)
+FOR_PAIRS(math_atan2, vec2, vec4)
+FOR_PAIRS(math_remf, vec2, vec4)
 FOR_PAIRS(math_divsi, ivec2, ivec4)

@@ -26,17 +26,24 @@ public:
 
   std::optional<Address> locate(ArrayRef<Access> lanes,
                                 Type element) const override {
-    return fill ? std::nullopt
-                : source.locate(mapAccesses(map, lanes), element);
+    // An address stands for zeros where its guard is false.
+    if (fill && (*fill != 0 || source.getPadding()))
+      return std::nullopt;
+    return source.locate(toSource(lanes), element);
   }
 
 protected:
-  Val readLanes(ArrayRef<Access> lanes, Type type) const override {
+  Accesses toSource(ArrayRef<Access> lanes) const {
     Accesses mapped = mapAccesses(map, lanes);
     if (fill)
       for (Access &lane : mapped)
         lane.guard =
             lane.guard && Predicate::within(lane.at, source.getShape());
+    return mapped;
+  }
+
+  Val readLanes(ArrayRef<Access> lanes, Type type) const override {
+    Accesses mapped = toSource(lanes);
     Val value = source.read(mapped, type);
     if (fill.value_or(0) == 0)
       return value;
@@ -66,38 +73,54 @@ public:
   GatherView(KernelBuilder &b, graph::GatherOp op, const View &source,
              const View &indices)
       : View(b, convc::getShape(op)), source(source), indices(indices),
-        axis(op.getAxisAttr().getInt()),
+        axis(op.getAxisAttr().getInt()), isElementwise(op.getElementwise()),
         indexType(graph::getScalarType(getElementType(op.getIndices()))) {}
 
   Order getOrder() const override {
-    return indices.getShape().size() == 1 ? source.getOrder()
-                                          : View::getOrder();
+    return isElementwise || indices.getShape().size() == 1 ? source.getOrder()
+                                                           : View::getOrder();
   }
 
 private:
-  Val readLanes(ArrayRef<Access> lanes, Type type) const override {
+  /// Returns the position along the axis that the index `at` names.
+  Index pick(const Coords &at) const {
     int64_t extent = source.getShape()[axis];
-    size_t rank = indices.getShape().size();
-    Accesses mapped;
-    for (const Access &lane : lanes) {
-      ArrayRef<Index> at = lane.at;
-      Val index = indices.load(Coords(at.slice(axis, rank)), indexType);
-      Val zero = index.of(0), end = index.of(static_cast<double>(extent));
-      Val negative =
-          b.get<arith::CmpIOp>(arith::CmpIPredicate::slt, index, zero);
-      index = b.get<arith::SelectOp>(negative, index + end, index).max(zero);
-      index = index.min(end.of(static_cast<double>(extent - 1))).to(b.getI32());
+    Val index = indices.load(at, indexType);
+    Val zero = index.of(0), end = index.of(static_cast<double>(extent));
+    Val negative = index.less(zero);
+    index = negative.choose(index + end, index).max(zero);
+    index = index.min(end.of(static_cast<double>(extent - 1))).to(b.getI32());
+    return b.symbol(index.named("picked"), 0, extent - 1);
+  }
 
-      Coords picked(at.take_front(axis));
-      picked.push_back(b.symbol(index.named("picked"), 0, extent - 1));
-      llvm::append_range(picked, at.drop_front(axis + rank));
-      mapped.push_back({picked, lane.guard});
+  Coords toSource(ArrayRef<Index> at) const {
+    if (isElementwise) {
+      auto broadcast = [&](const View &operand) {
+        return applyMap(graph::getBroadcastMap(indexType.getContext(),
+                                               operand.getShape(), shape),
+                        Coords(at));
+      };
+      Coords picked = broadcast(source);
+      picked[axis] = pick(broadcast(indices));
+      return picked;
     }
+    size_t rank = indices.getShape().size();
+    Coords picked(at.take_front(axis));
+    picked.push_back(pick(Coords(at.slice(axis, rank))));
+    llvm::append_range(picked, at.drop_front(axis + rank));
+    return picked;
+  }
+
+  Val readLanes(ArrayRef<Access> lanes, Type type) const override {
+    Accesses mapped;
+    for (const Access &lane : lanes)
+      mapped.push_back({toSource(lane.at), lane.guard});
     return source.read(mapped, type);
   }
 
   const View &source, &indices;
   int64_t axis;
+  bool isElementwise;
   Type indexType;
 };
 

@@ -129,6 +129,18 @@ std::function<Vals()> Teams::combine(KernelBuilder &b, ArrayRef<Val> values,
   return [=] { return gather(0, 1, left); };
 }
 
+int64_t codegen::getTeamItems(const Target &target, int64_t wanted) {
+  return static_cast<int64_t>(llvm::bit_floor<uint64_t>(
+      std::min({std::max<int64_t>(wanted, 1), target.maxWorkgroupSize,
+                target.localMemoryBytes / kItemBytes})));
+}
+
+ViewPtr codegen::createLocalArray(KernelBuilder &b, int64_t size, Type element,
+                                  StringRef name) {
+  return createLocalView(b, size, size, element, name,
+                         [](const Coords &at) { return at[0]; });
+}
+
 Val codegen::divide(Operation *op, Val dividend, Val divisor) {
   Val quotient = dividend / divisor;
   auto division = Value(quotient).getDefiningOp<mlir::arith::DivFOp>();

@@ -69,6 +69,21 @@ Val Val::max(Val other) const {
 Val Val::min(Val other) const {
   return combine<arith::MinNumFOp, arith::MinSIOp>(other);
 }
+Val Val::less(Val other) const {
+  return isFloat() ? builder->get<arith::CmpFOp>(arith::CmpFPredicate::OLT,
+                                                 value, other)
+                   : builder->get<arith::CmpIOp>(arith::CmpIPredicate::slt,
+                                                 value, other);
+}
+Val Val::equals(Val other) const {
+  return isFloat() ? builder->get<arith::CmpFOp>(arith::CmpFPredicate::OEQ,
+                                                 value, other)
+                   : builder->get<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                                 value, other);
+}
+Val Val::choose(Val then, Val otherwise) const {
+  return builder->get<arith::SelectOp>(value, then, otherwise);
+}
 Val Val::operator*(double number) const {
   return number == 1 ? *this : *this * of(number);
 }

@@ -13,6 +13,7 @@ convc_library(ConvcGraph
 
 convc_library(ConvcGraphTransforms
   Graph/Transforms/Attention.cpp
+  Graph/Transforms/Colours.cpp
   Graph/Transforms/Fuse.cpp
   Graph/Transforms/MarkExact.cpp
   Graph/Transforms/Normalizations.cpp

@@ -10,6 +10,8 @@
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 #include "convc/Support/Exact.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using namespace convc;
 using namespace convc::graph;
 using namespace mlir;
@@ -21,6 +23,9 @@ static constexpr int64_t kMaxLoads = 16;
 // The loads of all of a kernel's operands. Each may bind a buffer, which is two
 // parameters, and OpenCL promises only 1 KB of those.
 static constexpr int64_t kMaxKernelLoads = 64;
+// How often, on average, gathers may read an element of a map that they
+// compute.
+static constexpr double kMaxGatheredReads = 4;
 // The arithmetic that a reader may repeat.
 static constexpr int64_t kMaxRepeatedOperations = 4;
 // The views that may lie between memory and a reader that visits an element
@@ -34,6 +39,8 @@ struct ReadCost {
   int64_t loads = 1;
   /// The views and maps that lie between the reader and memory.
   int64_t nesting = 0;
+  /// Whether one of those maps is computed only where it is sampled.
+  bool samples = false;
 };
 
 /// Who reads a tensor, through any views and concatenations.
@@ -43,6 +50,8 @@ struct Readers {
     one = one ? one : others.one;
     repeats |= others.repeats;
     isReturned |= others.isReturned;
+    gathers |= others.gathers;
+    reads += others.reads;
   }
 
   OpOperand *one = nullptr;
@@ -50,6 +59,10 @@ struct Readers {
   /// Whether one visits an element many times.
   bool repeats = false;
   bool isReturned = false;
+  /// Whether a gather picks the elements, as in a resize.
+  bool gathers = false;
+  /// How many elements they read in all.
+  double reads = 0;
 };
 
 class Placer {
@@ -67,6 +80,7 @@ private:
   void placeConcat(ConcatOp op);
   void placeResult(OpOperand &result);
   void placeRead(Operation *op);
+  int64_t countBuffers(Operation *op) const;
   void limitLoads(Operation *op);
 
   bool images;
@@ -87,6 +101,17 @@ static Value copy(OpBuilder &builder, Value tensor, Operation *like) {
   return held;
 }
 
+static double getSize(Value tensor) {
+  return static_cast<double>(countElements(getShape(tensor)));
+}
+
+/// Returns whether `op` is a map that costs less where `readers` sample it than
+/// whole, as the colours of a frame do before a resize.
+static bool isSampled(Operation *op, const Readers &readers) {
+  return isa<MapOp>(op) && readers.gathers && !readers.isReturned &&
+         readers.reads <= kMaxGatheredReads * getSize(op->getResult(0));
+}
+
 void Placer::findReaders(Block &body) {
   allReaders.clear();
   for (Operation &op : llvm::reverse(body))
@@ -94,9 +119,24 @@ void Placer::findReaders(Block &body) {
       Readers readers{.one = &use,
                       .repeats = isa<ProductOp, Pool2DOp>(op) &&
                                  use.getOperandNumber() < 2,
-                      .isReturned = isa<func::ReturnOp>(op)};
+                      .isReturned = isa<func::ReturnOp>(op),
+                      .reads = getSize(use.get())};
+      Readers later =
+          op.getNumResults() ? allReaders.lookup(op.getResult(0)) : Readers();
       if (isa<ViewOp, GatherOp, ConcatOp>(op))
-        readers = allReaders.lookup(op.getResult(0));
+        readers = later;
+      if (isSampled(&op, later)) {
+        readers.gathers = true;
+        readers.reads = later.reads;
+      }
+      // What broadcasts or is joined has only its share of the reads.
+      if (isa<ConcatOp, MapOp, BroadcastOp>(op) && readers.gathers)
+        readers.reads *= getSize(use.get()) / getSize(op.getResult(0));
+      auto slice = dyn_cast<SliceOp>(op);
+      readers.gathers |=
+          slice
+              ? llvm::any_of(slice.getSteps(), [](int64_t s) { return s > 1; })
+              : isa<GatherOp>(op) && use.getOperandNumber() == 0;
       allReaders[use.get()].add(readers);
     }
 }
@@ -187,18 +227,23 @@ void Placer::placeRead(Operation *op) {
   ReadCost cost{0, 0};
   for (Value operand : op->getOperands()) {
     ReadCost own = costs.lookup(operand);
-    cost = {cost.loads + own.loads, std::max(cost.nesting, own.nesting + 1)};
+    cost = {cost.loads + own.loads, std::max(cost.nesting, own.nesting + 1),
+            cost.samples || own.samples};
   }
   Readers readers = allReaders.lookup(result);
+  bool isSkipped = isSampled(op, readers);
+  cost.samples |= isSkipped;
   bool affordable =
       cost.nesting <=
           (readers.repeats ? kMaxRepeatedViewDepth : kMaxViewDepth) &&
-      cost.loads <= (readers.repeats ? kMaxRepeatedLoads : kMaxLoads);
+      cost.loads <= (readers.repeats && !isSkipped ? kMaxRepeatedLoads
+                     : cost.samples                ? kMaxKernelLoads
+                                                   : kMaxLoads);
 
   if (auto map = dyn_cast<MapOp>(op)) {
     bool readOnce = readers.one && !readers.areSeveral && !readers.repeats;
     if (!affordable || map.getEpilogue().empty() || getMemory(result) ||
-        map->hasAttr(kTilingAttr) || !(readOnce || isCheap(map)))
+        map->hasAttr(kTilingAttr) || !(readOnce || isSkipped || isCheap(map)))
       return;
     // Exact arithmetic is too dear to repeat for every tap of a window.
     if (readers.repeats &&
@@ -216,9 +261,29 @@ void Placer::placeRead(Operation *op) {
   costs[result] = cost;
 }
 
+/// Returns how many tensors in memory `op` reads.
+int64_t Placer::countBuffers(Operation *op) const {
+  llvm::SetVector<Value> read(llvm::from_range, op->getOperands());
+  int64_t buffers = 0;
+  for (size_t i = 0; i < read.size(); ++i) {
+    if (costs.contains(read[i]))
+      read.insert_range(read[i].getDefiningOp()->getOperands());
+    else
+      ++buffers;
+  }
+  return buffers;
+}
+
 /// Copies the costliest operands of `op`, until one kernel can bind them all.
 void Placer::limitLoads(Operation *op) {
   auto countLoads = [&](Value tensor) { return costs.lookup(tensor).loads; };
+  // The corners of a resize load from the same few buffers.
+  if (isa<MapOp>(op) &&
+      llvm::any_of(
+          op->getOperands(),
+          [&](Value tensor) { return costs.lookup(tensor).samples; }) &&
+      countBuffers(op) <= kMaxKernelLoads)
+    return;
   while (llvm::sum_of(llvm::map_range(op->getOperands(), countLoads)) >
          kMaxKernelLoads) {
     Value costliest =

@@ -1,2 +1,9 @@
-convc_library(ConvcReference Compute.cpp Elementwise.cpp Epilogue.cpp Reference.cpp Views.cpp
+convc_library(ConvcReference
+  Compute.cpp
+  Elementwise.cpp
+  Epilogue.cpp
+  Recurrences.cpp
+  Reference.cpp
+  Selections.cpp
+  Views.cpp
   LINK ConvcGraph)

@@ -126,6 +126,8 @@ static double reduce(Reduction kind, ArrayRef<double> values) {
     return sum(values);
   case Reduction::Mean:
     return sum(values) / static_cast<double>(values.size());
+  case Reduction::Product:
+    return llvm::product_of(values);
   case Reduction::Max:
     // As in kernels, NaNs are skipped.
     return std::accumulate(values.begin(), values.end(), -HUGE_VAL,
@@ -148,12 +150,16 @@ static void reduce(ReduceOp op, const HostTensor &input,
       result.set(offset++, reduce(op.getKind(), pick(input, group)));
     return;
   }
-  // Integers are only added, and their sum wraps.
+  auto [join, neutral] =
+      op.getKind() == Reduction::Sum ? std::pair(Operator::Add, int64_t{0})
+      : op.getKind() == Reduction::Product
+          ? std::pair(Operator::Mul, int64_t{1})
+          : std::pair(Operator::Max, getLeastInteger(input.getElementType()));
   Shape integers = input.getIntegers();
   for (const Shape &group : groups) {
-    uint64_t total = 0;
+    int64_t total = neutral;
     for (int64_t i : group)
-      total += integers[i];
+      total = combine(join, total, integers[i]);
     result.setInteger(offset++, total);
   }
 }
@@ -269,5 +275,8 @@ void reference::evaluateCompute(Operation *op, Operands in,
       .Case([&](BatchNormOp norm) { batchNormalize(norm, in, result); })
       .Case([&](DecodeOp codes) { decode(codes, in, result); })
       .Case([&](ReduceOp reduction) { reduce(reduction, in[0], result); })
+      .Case([&](TopKOp top) { findTop(top, in[0], result); })
+      .Case([&](SuppressOp boxes) { suppress(boxes, in, result); })
+      .Case([&](RecurOp layers) { recur(layers, in, result); })
       .Case([&](NormalizeOp norm) { normalize(norm, in[0], result); });
 }

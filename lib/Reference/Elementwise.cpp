@@ -70,6 +70,35 @@ static double apply(ActivationAttr function, double x) {
     return std::tanh(x);
   case Function::NanToZero:
     return std::isnan(x) ? 0 : x;
+  case Function::Sin:
+    return std::sin(x);
+  case Function::Cos:
+    return std::cos(x);
+  case Function::Tan:
+    return std::tan(x);
+  case Function::Asin:
+    return std::asin(x);
+  case Function::Acos:
+    return std::acos(x);
+  case Function::Atan:
+    return std::atan(x);
+  case Function::Sinh:
+    return std::sinh(x);
+  case Function::Cosh:
+    return std::cosh(x);
+  case Function::Asinh:
+    return std::asinh(x);
+  case Function::Acosh:
+    return std::acosh(x);
+  case Function::Atanh:
+    return std::atanh(x);
+  case Function::RoundToBfloat: {
+    llvm::APFloat rounded(x);
+    bool isInexact = false;
+    rounded.convert(llvm::APFloat::BFloat(), llvm::APFloat::rmNearestTiesToEven,
+                    &isInexact);
+    return rounded.convertToDouble();
+  }
   }
   llvm_unreachable("unknown function");
 }
@@ -96,8 +125,13 @@ static double apply(Operator kind, double a, double b) {
     return a == b ? 1 : 0;
   case Operator::Less:
     return a < b ? 1 : 0;
+  case Operator::Rem:
+    return std::fmod(a, b);
+  case Operator::Atan2:
+    return std::atan2(a, b);
+  default:
+    llvm_unreachable("the operator takes integers");
   }
-  llvm_unreachable("unknown operator");
 }
 
 // A double holds neither every `i64` nor every product of `i32`s.
@@ -120,11 +154,21 @@ int64_t reference::combine(Operator kind, int64_t a, int64_t b) {
     return a == b ? 1 : 0;
   case Operator::Less:
     return a < b ? 1 : 0;
-  case Operator::Pow:
-  case Operator::PRelu:
-    break;
+  case Operator::Rem:
+    return b == 0 || b == -1 ? 0 : a % b;
+  case Operator::And:
+    return a & b;
+  case Operator::Or:
+    return a | b;
+  case Operator::Xor:
+    return a ^ b;
+  case Operator::ShiftLeft:
+    return b > 63 ? 0 : static_cast<int64_t>(x << std::max<int64_t>(b, 0));
+  case Operator::ShiftRight:
+    return a >> std::clamp<int64_t>(b, 0, 63);
+  default:
+    llvm_unreachable("the operator takes floats");
   }
-  llvm_unreachable("the operator takes floats");
 }
 
 void reference::activate(ActivationAttr function, const HostTensor &tensor) {

@@ -62,6 +62,10 @@ void evaluateElementwise(Operation *op, Operands in, const HostTensor &result);
 void evaluateView(Operation *op, Operands in, const HostTensor &result);
 void evaluateCompute(Operation *op, Operands in, const HostTensor &result);
 void evaluateEpilogue(Region &epilogue, Operands in, const HostTensor &result);
+void findTop(graph::TopKOp op, const HostTensor &input,
+             const HostTensor &result);
+void suppress(graph::SuppressOp op, Operands in, const HostTensor &result);
+void recur(graph::RecurOp op, Operands in, const HostTensor &result);
 
 } // namespace convc::reference
 

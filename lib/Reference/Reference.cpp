@@ -138,6 +138,10 @@ static Shape getTerms(Operation *op) {
     return Shape(pool.getSize());
   if (isa<ContractOp, MatMulOp>(op))
     return {getShape(op->getOperand(0)).back()};
+  if (auto layers = dyn_cast<RecurOp>(op))
+    return Shape(getShape(layers.getWeights()).take_back(2));
+  if (auto boxes = dyn_cast<SuppressOp>(op))
+    return {getShape(boxes.getScores()).back()};
   return {};
 }
 

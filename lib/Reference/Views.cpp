@@ -47,10 +47,23 @@ static void gather(GatherOp op, Operands in, const HostTensor &result) {
   int64_t extent = shape[op.getAxis()];
   int64_t inner = countElements(shape.drop_front(op.getAxis() + 1));
   Shape indices = in[1].getIntegers();
+  for (int64_t &index : indices)
+    index =
+        std::clamp<int64_t>(index < 0 ? index + extent : index, 0, extent - 1);
+  if (op.getElementwise()) {
+    Shape firsts(shape);
+    firsts[op.getAxis()] = 1;
+    ArrayRef<int64_t> to = result.getShape(), picks = in[1].getShape();
+    return StridedWalk(to)
+        .add(getBroadcastMap(op.getContext(), firsts, to), shape)
+        .add(getBroadcastMap(op.getContext(), picks, to), picks)
+        .run([&](int64_t offset, ArrayRef<int64_t> from) {
+          copyElements(in[0], from[0] + indices[from[1]] * inner, result,
+                       offset);
+        });
+  }
   for (int64_t outer = 0, offset = 0; offset < result.size(); ++outer)
     for (int64_t index : indices) {
-      index = std::clamp<int64_t>(index < 0 ? index + extent : index, 0,
-                                  extent - 1);
       copyElements(in[0], (outer * extent + index) * inner, result, offset,
                    inner);
       offset += inner;

@@ -8,7 +8,10 @@ set(schedules
   TileAndFuse
   Attention
   Elementwise
-  Reduce)
+  Reduce
+  TopK
+  Suppress
+  Recur)
 
 foreach(name IN LISTS schedules)
   convc_tablegen(${name}/${name}.td

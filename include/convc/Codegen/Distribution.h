@@ -53,6 +53,18 @@ struct Teams {
                                 Join join) const;
 };
 
+/// The local memory through which a work-item passes its partial results: a
+/// vector of up to eight floats.
+constexpr int64_t kItemBytes = 32;
+
+/// Returns the size of the largest work-group of teams, up to `wanted`, that
+/// `target` allows. It is a power of two.
+int64_t getTeamItems(const Target &target, int64_t wanted);
+
+/// Returns a new local array of `size` elements, as a tensor of one axis.
+ViewPtr createLocalArray(KernelBuilder &b, int64_t size, Type element,
+                         StringRef name);
+
 /// Returns a quotient that `op` computes, as exactly as that asks for.
 Val divide(Operation *op, Val dividend, Val divisor);
 /// Returns the mean of `count` numbers that `op` has added up to `total`.

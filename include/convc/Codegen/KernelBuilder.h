@@ -52,6 +52,10 @@ public:
   Val operator*(double number) const;
   Val max(Val other) const;
   Val min(Val other) const;
+  /// These give conditions, which `choose` takes.
+  Val less(Val other) const;
+  Val equals(Val other) const;
+  Val choose(Val then, Val otherwise) const;
 
 private:
   template <typename FloatOp, typename IntOp>

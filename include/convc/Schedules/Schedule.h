@@ -55,6 +55,12 @@ namespace convc::schedule {
 #include "convc/Schedules/Schedules.inc"
 #undef CONVC_SCHEDULE
 
+inline void visitIfLegal(Schedule schedule, const Workload &workload,
+                         Visit visit) {
+  if (schedule.whyIllegal(workload).empty())
+    visit(schedule);
+}
+
 /// Visits each schedule's candidates for `request`.
 void enumerateAll(const Workload &workload, const Request &request,
                   Visit visit);

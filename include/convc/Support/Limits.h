@@ -25,6 +25,12 @@ constexpr int64_t kMaxNesting = 64;
 constexpr int64_t kMaxListLength = 1 << 16;
 /// The elements and products that an importer may compute to learn such lists.
 constexpr int64_t kMaxEvaluationSteps = 1 << 22;
+/// Likewise for the tables of indices that it can do without.
+constexpr int64_t kMaxTableSteps = 1 << 26;
+/// Of a loop or a recurrence that is unrolled.
+constexpr int64_t kMaxTrips = 1 << 12;
+/// Of those that non-maximum suppression chooses from.
+constexpr int64_t kMaxBoxes = 1 << 18;
 
 /// Fails if `rank` exceeds `kMaxRank`.
 llvm::Error checkRank(size_t rank);

@@ -184,7 +184,8 @@ std::optional<Expression> GLSL::getLongBuiltIn(Operation *op,
     return callHelper("shader_long", "long_" + predicate, operands);
   }
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::DivSIOp,
-           arith::MaxSIOp, arith::MinSIOp>(op))
+           arith::MaxSIOp, arith::MinSIOp, arith::OrIOp, arith::XOrIOp,
+           arith::ShLIOp, arith::ShRSIOp>(op))
     return std::nullopt;
   return callHelper("shader_long", "long_" + op->getName().stripDialect(),
                     operands);
@@ -267,11 +268,12 @@ std::optional<Expression> GLSL::getBuiltIn(Operation *op,
             formatv("int(uint({0}) {1} uint({2}))", operands[0].text,
                     isa<arith::DivUIOp>(op) ? '/' : '%', operands[1].text)};
       })
-      .Case<arith::DivSIOp, math::ErfOp, math::ExpM1Op, math::Log1pOp,
-            math::PowFOp, math::TanhOp>([&](auto) {
-        return callHelper("shader_math", "math_" + op->getName().stripDialect(),
-                          operands);
-      })
+      .Case<arith::DivSIOp, arith::RemFOp, math::Atan2Op, math::ErfOp,
+            math::ExpM1Op, math::Log1pOp, math::PowFOp, math::TanhOp>(
+          [&](auto) {
+            return callHelper("shader_math",
+                              "math_" + op->getName().stripDialect(), operands);
+          })
       .Default(std::nullopt);
 }
 

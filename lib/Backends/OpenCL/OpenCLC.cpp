@@ -27,12 +27,13 @@ static StringRef getFunction(Operation *op) {
       .Cases({"arith.minnumf", "arith.minimumf"}, "fmin")
       .Case("arith.maxsi", "max")
       .Case("arith.minsi", "min")
+      .Case("arith.remf", "fmod")
       .Case("math.absf", "fabs")
       .Case("math.powf", "pow")
       .Case("math.roundeven", "rint")
-      .Cases({"math.ceil", "math.cos", "math.erf", "math.exp", "math.expm1",
-              "math.floor", "math.fma", "math.log", "math.log1p", "math.rsqrt",
-              "math.sin", "math.sqrt", "math.tanh"},
+      .Cases({"math.atan2", "math.ceil", "math.cos", "math.erf", "math.exp",
+              "math.expm1", "math.floor", "math.fma", "math.log", "math.log1p",
+              "math.rsqrt", "math.sin", "math.sqrt", "math.tanh"},
              op->getName().stripDialect())
       .Default("");
 }

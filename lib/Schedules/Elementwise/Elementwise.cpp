@@ -18,9 +18,7 @@ void schedule::registerElementwise(ScheduleDialect &dialect) {
 
 void ElementwiseAttr::enumerate(const Workload &workload, const Request &,
                                 Visit visit) {
-  auto schedule = get(workload.op->getContext());
-  if (schedule.whyIllegal(workload).empty())
-    visit(schedule);
+  visitIfLegal(get(workload.op->getContext()), workload, visit);
 }
 
 StringRef ElementwiseAttr::getName(const Workload &workload) const {

@@ -94,13 +94,10 @@ Reducer::Reducer(const OpEmitter &emitter, ArrayRef<int64_t> reduced,
 /// enclosing work-group is full, or their members are short of work.
 void Reducer::sizeTeams(int64_t count, bool membersFirst) {
   const Target &target = emitter.target;
-  int64_t most = std::min(target.maxWorkgroupSize,
-                          target.localMemoryBytes / reduce::kItemBytes);
   // A few long norms have only a few compute units, and so fill those.
   int64_t vectors = countElements(extents);
   bool isLong = joinsLanes && vectors >= 4096 && count <= target.computeUnits;
-  int64_t items =
-      std::min<int64_t>(isLong ? 1024 : 256, llvm::bit_floor<uint64_t>(most));
+  int64_t items = getTeamItems(target, isLong ? 1024 : 256);
   int64_t wanted = target.computeUnits * target.lanesPerUnit * 8;
   if (emitter.enclosing) {
     items = emitter.enclosing->items;
@@ -205,16 +202,14 @@ static std::function<Vals()> findMax(KernelBuilder &b, const Reducer &reducer) {
   auto none = static_cast<double>(reducer.length);
   std::function<Vals()> getFirst = reducer.reduce(
       b.getI32(), none, &Val::min, [&](Val value, const Index &number) {
-        Val found = b.get<mlir::arith::CmpFOp>(mlir::arith::CmpFPredicate::OEQ,
-                                               value, largest);
+        Val found = value.equals(largest);
         Val position = b.splat(b.materialize(number), value.getWidth());
-        return b.get<mlir::arith::SelectOp>(found, position, position.of(none));
+        return found.choose(position, position.of(none));
       });
-  return [&b, getFirst, none] {
+  return [getFirst, none] {
     Val first = getFirst()[0];
-    Val isFound = b.get<mlir::arith::CmpIOp>(mlir::arith::CmpIPredicate::slt,
-                                             first, first.of(none));
-    return Vals{b.get<mlir::arith::SelectOp>(isFound, first, first.of(0))};
+    Val isFound = first.less(first.of(none));
+    return Vals{isFound.choose(first, first.of(0))};
   };
 }
 
@@ -222,16 +217,21 @@ static std::function<Vals()> findMax(KernelBuilder &b, const Reducer &reducer) {
 /// input's.
 static void generateReduce(const OpEmitter &emitter, graph::ReduceOp op,
                            const Reducer &reducer, ArrayRef<int64_t> kept) {
+  Type type = op.getComputedType();
+  double least =
+      type.isInteger() ? real(graph::getLeastInteger(type)) : -HUGE_VAL;
   std::function<Vals()> getTotal;
   if (op.getKind() == graph::Reduction::ArgMax)
     getTotal = findMax(emitter.b, reducer);
   else if (op.getKind() == graph::Reduction::Max)
-    getTotal = reducer.reduce(emitter.b.getF32(), -HUGE_VAL, &Val::max);
+    getTotal = reducer.reduce(type, least, &Val::max);
+  else if (op.getKind() == graph::Reduction::Product)
+    getTotal = reducer.reduce(type, 1, static_cast<Join>(&Val::operator*));
   else
-    getTotal = reducer.reduce(op.getComputedType(), 0, &Val::operator+);
+    getTotal = reducer.reduce(type, 0, &Val::operator+);
 
   emitter.b.when(reducer.leads, [&] {
-    Val total = getTotal()[0].to(op.getComputedType());
+    Val total = getTotal()[0].to(type);
     if (op.getKind() == graph::Reduction::Mean)
       total = average(op, total, reducer.length);
     Lanes lanes = mapLanes(reducer.lanes, [&](const Coords &at) {

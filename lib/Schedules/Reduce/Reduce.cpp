@@ -14,9 +14,7 @@ void schedule::registerReduce(ScheduleDialect &dialect) {
 
 void ReduceAttr::enumerate(const Workload &workload, const Request &,
                            Visit visit) {
-  if (auto schedule = get(workload.op->getContext());
-      schedule.whyIllegal(workload).empty())
-    visit(schedule);
+  visitIfLegal(get(workload.op->getContext()), workload, visit);
 }
 
 StringRef ReduceAttr::getName(const Workload &workload) const {
@@ -34,7 +32,7 @@ Work ReduceAttr::getWork(const Workload &workload) const {
   double length = real(workload.shape.window.getTaps()),
          items = real(workload.enclosingItems);
   Work work = getVectorWork(workload);
-  work.localBytes = workload.enclosingItems * reduce::kItemBytes;
+  work.localBytes = workload.enclosingItems * codegen::kItemBytes;
   if (auto norm = dyn_cast<graph::NormalizeOp>(workload.op)) {
     const Costs &costs = workload.target->costs;
     work.instructions += costs["normalize.instructions"];

@@ -5,14 +5,12 @@
 
 #include "Parameters.h"
 
+#include "convc/Codegen/Distribution.h"
+
 #define GET_ATTRDEF_CLASSES
 #include "Reduce/Attrs.h.inc"
 
 namespace convc::schedule::reduce {
-
-/// The local memory through which a work-item passes its partial results: a
-/// vector of up to eight floats.
-constexpr int64_t kItemBytes = 32;
 
 /// Returns whether `op` normalises each pixel of its iteration space, whose
 /// channels fit in a team's registers.

@@ -35,7 +35,7 @@ static Teams sizeTeams(const OpEmitter &emitter, int64_t rows,
   int64_t items = std::min<int64_t>(
       128, llvm::bit_floor<uint64_t>(
                std::min(target.maxWorkgroupSize,
-                        target.localMemoryBytes / reduce::kItemBytes)));
+                        target.localMemoryBytes / codegen::kItemBytes)));
   int64_t wanted = target.computeUnits * target.lanesPerUnit * 2;
   if (emitter.enclosing) {
     items = emitter.enclosing->items;

@@ -247,7 +247,10 @@ FailureOr<Shape> ReduceOp::inferShape() {
   if (failed(checkAxes(*this, getAxes())))
     return failure();
   Type type = getElementType(getInput());
-  if (getKind() != Reduction::Sum && !type.isF32())
+  if (!type.isF32() &&
+      (type.isF16() || getKind() == Reduction::Mean ||
+       getKind() == Reduction::ArgMax) &&
+      getKind() != Reduction::Sum)
     return emitError() << "expected an f32 input, found " << type;
   Shape shape;
   for (auto [axis, extent] : llvm::enumerate(getShape(getInput()))) {
@@ -305,6 +308,56 @@ FailureOr<Shape> NormalizeOp::inferShape() {
                           "to be normalised, found "
                        << groups << " groups";
   return Shape(shape);
+}
+
+//===----------------------------------------------------------------------===//
+// Selections and recurrences
+//===----------------------------------------------------------------------===//
+
+FailureOr<Shape> TopKOp::inferShape() {
+  if (failed(expectRank(*this, "an input", getInput(), 2)))
+    return failure();
+  ArrayRef<int64_t> shape = getShape(getInput());
+  int64_t count = getCountAttr().getInt();
+  if (count < 0 || count > shape[1])
+    return emitError() << "cannot take " << count << " of " << shape[1]
+                       << " elements";
+  return Shape{shape[0], count};
+}
+
+FailureOr<Shape> SuppressOp::inferShape() {
+  if (failed(expectRank(*this, "scores", getScores(), 2)))
+    return failure();
+  ArrayRef<int64_t> shape = getShape(getScores());
+  if (Shape expected = {shape[0], shape[1], 4};
+      getShape(getBoxes()) != ArrayRef(expected))
+    return emitError() << "expected boxes of shape " << formatShape(expected)
+                       << ", found " << formatShape(getShape(getBoxes()));
+  int64_t count = getCountAttr().getInt();
+  if (count < 1 || std::max(count, shape[1]) > kMaxBoxes)
+    return emitError() << "expected 1 to " << kMaxBoxes << " boxes, found "
+                       << count << " of " << shape[1];
+  return Shape{shape[0], count};
+}
+
+FailureOr<Shape> RecurOp::inferShape() {
+  if (failed(expectRank(*this, "an input", getInput(), 5)))
+    return failure();
+  Shape shape(getShape(getInput()));
+  int64_t layers = shape[1], units = shape[3];
+  int64_t gates = getCell() == Cell::Gru || getCell() == Cell::Lstm ? 4 : 1;
+  if (shape.back() != gates || units > kMaxUnits)
+    return emitError() << "expected " << gates << " gate(s) and at most "
+                       << kMaxUnits << " units, found the shape "
+                       << formatShape(shape);
+  shape.back() = getCell() == Cell::Lstm ? 2 : 1;
+  Shape weights = {layers, units, units, gates};
+  if (getShape(getWeights()) != ArrayRef(weights) ||
+      getShape(getInitial()) != ArrayRef(shape).drop_front())
+    return emitError() << "expected weights of shape " << formatShape(weights)
+                       << " and states of shape "
+                       << formatShape(ArrayRef(shape).drop_front());
+  return shape;
 }
 
 //===----------------------------------------------------------------------===//

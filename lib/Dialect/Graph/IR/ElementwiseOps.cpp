@@ -53,6 +53,8 @@ FailureOr<Shape> BinaryOp::inferShape() {
                        << " and " << getElementType(getRhs());
   if (!isa<FloatType>(type) && !takesIntegers())
     return emitError() << "expected float operands, found " << type;
+  if (isa<FloatType>(type) && !takesFloats())
+    return emitError() << "expected integer operands, found " << type;
   return broadcastOperands(*this);
 }
 

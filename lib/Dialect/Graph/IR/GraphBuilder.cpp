@@ -137,6 +137,12 @@ Value GraphBuilder::roll(Value input, int64_t axis, int64_t start) {
   return create<RollOp>(input, {}, getElementType(input), input, axis, start);
 }
 
+Value GraphBuilder::unfold(Value input, int64_t axis, int64_t size,
+                           int64_t stride, int64_t dilation) {
+  return create<UnfoldOp>(input, {}, getElementType(input), input, axis, size,
+                          stride, dilation);
+}
+
 Value GraphBuilder::pad(Value input, ArrayRef<int64_t> low,
                         ArrayRef<int64_t> high, double fill) {
   return create<PadOp>(input, {}, getElementType(input), input, low, high,
@@ -145,7 +151,12 @@ Value GraphBuilder::pad(Value input, ArrayRef<int64_t> low,
 
 Value GraphBuilder::gather(Value input, Value indices, int64_t axis) {
   return create<GatherOp>(input, {}, getElementType(input), input, indices,
-                          axis);
+                          axis, false);
+}
+
+Value GraphBuilder::gatherElements(Value input, Value indices, int64_t axis) {
+  return create<GatherOp>(input, {}, getElementType(input), input, indices,
+                          axis, true);
 }
 
 Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {
@@ -163,6 +174,23 @@ Value GraphBuilder::withRank(Value input, int64_t rank) {
   Shape shape(getShape(input));
   shape.insert(shape.begin(), std::max<int64_t>(rank - getRank(input), 0), 1);
   return reshape(input, shape);
+}
+
+Value GraphBuilder::toPlanes(Value volume) {
+  if (isFailed)
+    return volume;
+  ArrayRef<int64_t> shape = getShape(volume);
+  return reshape(transpose(volume, {0, 2, 1, 3, 4}),
+                 {shape[0] * shape[2], shape[1], shape[3], shape[4]});
+}
+
+Value GraphBuilder::toVolume(Value planes, int64_t batch) {
+  if (isFailed)
+    return planes;
+  Shape shape(getShape(planes));
+  shape.front() /= std::max<int64_t>(batch, 1);
+  shape.insert(shape.begin(), batch);
+  return transpose(reshape(planes, shape), {0, 2, 1, 3, 4});
 }
 
 Value GraphBuilder::unary(ActivationAttr function, Value input) {

@@ -80,6 +80,11 @@ Type graph::getScalarType(Type type) {
   return type.isInteger(64) ? type : builder.getI32Type();
 }
 
+int64_t graph::getLeastInteger(Type type) {
+  return type.isUnsignedInteger() ? 0
+                                  : llvm::minIntN(type.getIntOrFloatBitWidth());
+}
+
 static bool isPortType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || !tensor.hasStaticShape())

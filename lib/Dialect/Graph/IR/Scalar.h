@@ -101,6 +101,20 @@ struct Scalar {
   Scalar timesSigmoid(Scalar x) const {
     return *this / ((-x).apply<math::ExpOp>() + 1);
   }
+  /// Returns `sqrt(1 - this * this)`, without cancelling.
+  Scalar getOtherLeg() const {
+    Scalar below = -*this + 1;
+    return (below * (*this + 1)).apply<math::SqrtOp>();
+  }
+  /// Returns one for an integer that is zero. A tile's unused lanes read zero,
+  /// and dividing by it traps on a CPU.
+  Scalar asDivisor() const {
+    return isFloat() ? *this : *this + oneIf(equal(of(0)));
+  }
+  /// Clamps this to the distances that a shift of its type is defined for.
+  Scalar asShift() const {
+    return clip(0, value.getType().getIntOrFloatBitWidth() - 1);
+  }
   /// Wraps this into the range of `type`, as storing it would.
   Scalar wrap(Type type) const {
     if (!type.isInteger(8))

@@ -182,6 +182,40 @@ AffineMap RollOp::getIndexMap() {
 }
 
 //===----------------------------------------------------------------------===//
+// UnfoldOp
+//===----------------------------------------------------------------------===//
+
+FailureOr<Shape> UnfoldOp::inferShape() {
+  int64_t axis = getAxisAttr().getInt(), size = getSizeAttr().getInt(),
+          stride = getStrideAttr().getInt(),
+          dilation = getDilationAttr().getInt();
+  if (failed(expectAxis(*this, axis)))
+    return failure();
+  for (int64_t value : {size, stride, dilation})
+    if (value < 1 || value > kMaxElements)
+      return emitError() << value << " is out of range";
+  Shape shape(getShape(getInput()));
+  int64_t span = (size - 1) * dilation + 1;
+  if (span > shape[axis])
+    return emitError() << "a window that spans " << span
+                       << " does not fit a padded input of " << shape[axis];
+  shape[axis] = (shape[axis] - span) / stride + 1;
+  shape.insert(shape.begin() + axis + 1, size);
+  return shape;
+}
+
+AffineMap UnfoldOp::getIndexMap() {
+  unsigned rank = getRank(getResult());
+  SmallVector<AffineExpr> results(
+      AffineMap::getMultiDimIdentityMap(rank, getContext()).getResults());
+  AffineExpr *window = &results[getAxis()];
+  *window = window[0] * getStrideAttr().getInt() +
+            window[1] * getDilationAttr().getInt();
+  results.erase(window + 1);
+  return AffineMap::get(rank, 0, results, getContext());
+}
+
+//===----------------------------------------------------------------------===//
 // BroadcastOp
 //===----------------------------------------------------------------------===//
 
@@ -255,6 +289,17 @@ FailureOr<Shape> GatherOp::inferShape() {
   ArrayRef<int64_t> input = getShape(getInput());
   if (input[axis] == 0 && countElements(getShape(getIndices())) > 0)
     return emitError("cannot gather from an empty axis");
+  if (getElementwise()) {
+    Shape others(input);
+    others[axis] = 1;
+    std::optional<Shape> shape =
+        broadcastShapes(others, getShape(getIndices()));
+    if (!shape || getRank(getIndices()) != getRank(getInput()))
+      return emitError() << "cannot gather elements of " << formatShape(input)
+                         << " by indices of shape "
+                         << formatShape(getShape(getIndices()));
+    return *shape;
+  }
   Shape shape(input.take_front(axis));
   llvm::append_range(shape, getShape(getIndices()));
   llvm::append_range(shape, input.drop_front(axis + 1));

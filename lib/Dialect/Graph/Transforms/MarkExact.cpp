@@ -59,6 +59,9 @@ static bool hasStep(ComputeOp op, bool followsLayer) {
   auto reduce = dyn_cast<ReduceOp>(op.getOperation());
   if (reduce && reduce.getKind() == Reduction::ArgMax)
     return true;
+  // A detector's scores are as good in halves as its other layers' results.
+  if (isa<TopKOp, SuppressOp>(op.getOperation()) && !followsLayer)
+    return true;
   llvm::SmallPtrSet<Operation *, 2> requantizing;
   if (followsLayer)
     for (auto cast : op.getEpilogue().getOps<arith::FPToSIOp>())
@@ -67,8 +70,8 @@ static bool hasStep(ComputeOp op, bool followsLayer) {
   return llvm::any_of(op.getEpilogue().getOps(), [&](Operation &scalar) {
     if (auto compare = dyn_cast<arith::CmpFOp>(scalar))
       return compare.getLhs() != compare.getRhs() && !isContinuous(compare);
-    return isa<math::FloorOp, math::CeilOp, math::RoundEvenOp, arith::FPToSIOp>(
-               scalar) &&
+    return isa<math::FloorOp, math::CeilOp, math::RoundEvenOp, arith::FPToSIOp,
+               arith::RemFOp>(scalar) &&
            !requantizing.contains(&scalar);
   });
 }

@@ -39,6 +39,7 @@ void populateNormalizationPatterns(mlir::RewritePatternSet &patterns);
 
 /// Adds the patterns that move views to where they cost least.
 void populateViewPatterns(mlir::RewritePatternSet &patterns);
+void populateColourPatterns(mlir::RewritePatternSet &patterns);
 
 /// Adds the patterns that bring attention to the form of `Attention::match`.
 void populateAttentionPatterns(mlir::RewritePatternSet &patterns);

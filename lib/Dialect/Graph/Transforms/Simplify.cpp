@@ -346,6 +346,7 @@ struct SimplifyPass : graph::impl::SimplifyPassBase<SimplifyPass> {
     if (lowersProducts)
       patterns.add(lowerMatMul);
     populateViewPatterns(patterns);
+    populateColourPatterns(patterns);
     populateNormalizationPatterns(patterns);
     populateAttentionPatterns(patterns);
     DataReleaser releaser;

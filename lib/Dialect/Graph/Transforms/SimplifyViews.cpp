@@ -86,7 +86,7 @@ static LogicalResult formRoll(ConcatOp op, PatternRewriter &rewriter) {
 /// Indices in arithmetic progression need no table.
 static LogicalResult gatherToSlice(GatherOp op, PatternRewriter &rewriter) {
   std::optional<HostTensor> table = HostTensor::of(op.getIndices());
-  if (!table || table->size() == 0)
+  if (!table || table->size() == 0 || op.getElementwise())
     return failure();
   int64_t axis = op.getAxisAttr().getInt();
   int64_t extent = getShape(op.getInput())[axis];
@@ -149,6 +149,43 @@ static LogicalResult keepChannelsFirst(ShapedOp op, PatternRewriter &rewriter) {
   });
 }
 
+/// Keeps a volume as a batch of planes between its convolutions, likewise.
+static LogicalResult keepPlanes(ShapedOp op, PatternRewriter &rewriter) {
+  Value result = op->getResult(0);
+  auto concat = dyn_cast<ConcatOp>(op.getOperation());
+  if (!(isa<ElementwiseOp>(*op) || (concat && concat.getAxis() == kC)) ||
+      getRank(result) != 5 || getMemory(result))
+    return failure();
+  ArrayRef<int64_t> shape = getShape(result);
+  auto isOfPlanes = [&](Value operand) {
+    auto transpose = operand.getDefiningOp<TransposeOp>();
+    return transpose &&
+           transpose.getPermutation() == ArrayRef<int64_t>{0, 2, 1, 3, 4} &&
+           getShape(operand)[0] == shape[0] && getShape(operand)[2] == shape[2];
+  };
+  auto isSameInEachPlane = [&](Value operand) {
+    Shape plane = {1, shape[1], 1, shape[3], shape[4]};
+    return !concat && operand.getDefiningOp<ConstantOp>() &&
+           broadcastShapes(getShape(operand), plane) == plane;
+  };
+  if (llvm::none_of(op->getOperands(), isOfPlanes) ||
+      !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return isOfPlanes(operand) || isSameInEachPlane(operand);
+      }))
+    return failure();
+  return replace(op, rewriter, [&](GraphBuilder &b) {
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+      return getRank(operand) == 0 ? operand
+                                   : b.toPlanes(b.withRank(operand, 5));
+    });
+    Value planes =
+        cloneWith(rewriter, op, operands,
+                  {shape[0] * shape[2], shape[1], shape[3], shape[4]},
+                  getElementType(result));
+    return b.toVolume(planes, shape[0]);
+  });
+}
+
 /// Quantises before a view, so that what is moved and joined is codes.
 static LogicalResult hoistQuantize(QuantizeOp op, PatternRewriter &rewriter) {
   Operation *view = op.getInput().getDefiningOp();
@@ -167,7 +204,9 @@ static LogicalResult hoistQuantize(QuantizeOp op, PatternRewriter &rewriter) {
 }
 
 void graph::populateViewPatterns(RewritePatternSet &patterns) {
-  patterns.add<InterfacePattern<keepChannelsFirst>>(patterns.getContext());
+  patterns
+      .add<InterfacePattern<keepChannelsFirst>, InterfacePattern<keepPlanes>>(
+          patterns.getContext());
   patterns.add(sinkPad)
       .add(reusePrefix)
       .add(formRoll)

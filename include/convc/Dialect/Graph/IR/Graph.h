@@ -27,6 +27,9 @@ FailureOr<SmallVector<int64_t>> parseIntegerList(mlir::AsmParser &parser);
 /// floats, `i64` for itself, and `i32` for other integers.
 Type getScalarType(Type type);
 
+/// Returns the least value of an integer `type`.
+int64_t getLeastInteger(Type type);
+
 namespace detail {
 LogicalResult verifyShapedOp(Operation *op);
 LogicalResult verifyComputeOp(Operation *op);

@@ -25,7 +25,11 @@ def Graph_Pooling : Graph_Enum<"Pooling", "what a window keeps", [
   ["Max", "max"], ["Mean", "mean"], ["PaddedMean", "padded_mean"]]>;
 
 def Graph_Reduction : Graph_Enum<"Reduction", "what a reduction keeps", [
-  ["Sum", "sum"], ["Mean", "mean"], ["Max", "max"], ["ArgMax", "argmax"]]>;
+  ["Sum", "sum"], ["Mean", "mean"], ["Max", "max"], ["ArgMax", "argmax"],
+  ["Product", "product"]]>;
+
+def Graph_Cell : Graph_Enum<"Cell", "the step of a recurrent layer", [
+  ["Tanh", "tanh"], ["Relu", "relu"], ["Gru", "gru"], ["Lstm", "lstm"]]>;
 
 def Graph_Normalization : Graph_Enum<"Normalization", "a normalisation", [
   ["Softmax", "softmax"], ["Standard", "standard"], ["Rms", "rms"]]>;

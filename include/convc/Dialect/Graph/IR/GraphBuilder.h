@@ -54,9 +54,12 @@ public:
   Value slice(Value input, int64_t axis, int64_t start, int64_t count,
               int64_t step = 1);
   Value roll(Value input, int64_t axis, int64_t start);
+  Value unfold(Value input, int64_t axis, int64_t size, int64_t stride,
+               int64_t dilation);
   Value pad(Value input, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
             double fill = 0);
   Value gather(Value input, Value indices, int64_t axis);
+  Value gatherElements(Value input, Value indices, int64_t axis);
   Value concat(ValueRange inputs, int64_t axis);
   /// Shapes a vector so that it broadcasts along `axis` of a tensor of `rank`.
   Value alongAxis(Value vector, int64_t axis, int64_t rank);
@@ -64,6 +67,10 @@ public:
   Value withRank(Value input, int64_t rank);
   Value toChannelsFirst(Value nhwc) { return transpose(nhwc, {0, 3, 1, 2}); }
   Value toChannelsLast(Value nchw) { return transpose(nchw, {0, 2, 3, 1}); }
+  /// Returns an NCDHW volume as a batch of N * D planes.
+  Value toPlanes(Value volume);
+  /// The inverse of `toPlanes`, for `batch` volumes.
+  Value toVolume(Value planes, int64_t batch);
 
   // Elementwise operations, whose operands broadcast.
 
@@ -73,6 +80,7 @@ public:
   Value add(Value lhs, Value rhs) { return binary(Operator::Add, lhs, rhs); }
   Value sub(Value lhs, Value rhs) { return binary(Operator::Sub, lhs, rhs); }
   Value mul(Value lhs, Value rhs) { return binary(Operator::Mul, lhs, rhs); }
+  Value div(Value lhs, Value rhs) { return binary(Operator::Div, lhs, rhs); }
   Value select(Value condition, Value lhs, Value rhs);
   Value cast(Value input, Type type);
   /// Returns codes of the zero point's type.

@@ -192,6 +192,72 @@ def Graph_NormalizeOp : Graph_ComputeOpBase<"normalize", (ins
   }];
 }
 
+def Graph_TopKOp : Graph_ComputeOpBase<"top_k", (ins
+    Graph_Tensor:$input,
+    I64Attr:$count,
+    UnitAttr:$least), "(`least` $least^)? $input `count` $count"> {
+  let summary = "The positions of each row's greatest elements, in order";
+  let description = [{
+    The input is `rows x length`, and the result `rows x count` of `i32`. With
+    `least` it is the least elements. Of equal ones the first comes first. A NaN
+    is greater than any number.
+  }];
+  let extraClassDeclaration = [{
+    Type getComputedType() { return ::mlir::IntegerType::get(getContext(), 32); }
+  }];
+}
+
+def Graph_SuppressOp : Graph_ComputeOpBase<"suppress", (ins
+    Graph_FloatTensor:$scores,
+    Graph_FloatTensor:$boxes,
+    I64Attr:$count,
+    F32Attr:$overlap), "$scores `,` $boxes `count` $count `overlap` $overlap"> {
+  let summary = "The positions of the boxes that non-maximum suppression keeps";
+  let description = [{
+    `scores` is `rows x length`, and `boxes` adds an axis for the low and then
+    the high corner. Each row takes its best box, `count` times, and drops those
+    whose intersection over union with it exceeds `overlap`. Of equal scores the
+    first is best, and minus infinity is never taken. The result is `rows x
+    count` of `i32`, with -1 once no box is left.
+  }];
+  let extraClassDeclaration = [{
+    Type getComputedType() { return ::mlir::IntegerType::get(getContext(), 32); }
+  }];
+}
+
+def Graph_RecurOp : Graph_ComputeOpBase<"recur", (ins
+    Graph_Cell:$cell,
+    Graph_FloatTensor:$input,
+    Graph_FloatTensor:$weights,
+    Graph_FloatTensor:$initial,
+    DefaultValuedAttr<F32Attr, "0.0f">:$clip),
+    "$cell $input `,` $weights `,` $initial (`clip` $clip^)?"> {
+  let summary = "The states of recurrent layers after each step";
+  let description = [{
+    | Tensor | Shape |
+    | --- | --- |
+    | `input` | steps x layers x batch x units x gates |
+    | `weights` | layers x units read x units written x gates |
+    | `initial` | layers x batch x units x states |
+    | The result | steps x layers x batch x units x states |
+
+    A step adds the product of the first state `h` and the weights to its input,
+    which gives the gates `g`. With `s` for the sigmoid:
+
+    | Cell | Gates | States |
+    | --- | --- | --- |
+    | `tanh`, `relu` | 1 | `h` is that function of `g0` |
+    | `gru` | 4 | `h = (1 - s(g0)) * tanh(g3 + s(g1) * g2) + s(g0) * h` |
+    | `lstm` | 4 | `c = s(g2) * c + s(g0) * tanh(g3)`, and `h = s(g1) * tanh(c)` |
+
+    A positive `clip` bounds the magnitude of `c`.
+  }];
+  let extraClassDeclaration = [{
+    /// The most units, which one work-group has to compute.
+    static constexpr int64_t kMaxUnits = 256;
+  }];
+}
+
 def Graph_MapOp : Graph_ComputeOpBase<"map", (ins
     Graph_Tensor:$input,
     UnitAttr:$inlined), "(`inlined` $inlined^)? $input"> {
@@ -304,6 +370,12 @@ def Graph_RollOp : Graph_ViewOpBase<"roll", (ins I64Attr:$axis, I64Attr:$start),
   let summary = "Element `i` of the axis is element `(start + i) mod length`";
 }
 
+def Graph_UnfoldOp : Graph_ViewOpBase<"unfold",
+    (ins I64Attr:$axis, I64Attr:$size, I64Attr:$stride, I64Attr:$dilation),
+    "`axis` $axis `size` $size `stride` $stride `dilation` $dilation"> {
+  let summary = "Makes two axes of one: its windows, and the taps of each";
+}
+
 def Graph_BroadcastOp : Graph_ViewOpBase<"broadcast", (ins), ""> {
   let summary = "Repeats the input, by NumPy's rules";
   let hasFolder = 1;
@@ -322,12 +394,15 @@ def Graph_GatherOp : Graph_Op<"gather",
   let summary = "Picks positions along one axis";
   let description = [{
     A negative index counts from the end. An index out of range is clamped.
+
+    The axes of the indices take the place of `axis`. With `elementwise` they
+    have the input's rank instead, and broadcast with it along the other axes.
   }];
   let arguments = (ins Graph_Tensor:$input,
                        StaticShapeTensorOf<[I32, I64]>:$indices,
-                       I64Attr:$axis);
+                       I64Attr:$axis, UnitAttr:$elementwise);
   let assemblyFormat = [{
-    $input `,` $indices `axis` $axis attr-dict `:`
+    $input `,` $indices `axis` $axis (`elementwise` $elementwise^)? attr-dict `:`
     functional-type(operands, results)
   }];
 }
@@ -412,13 +487,17 @@ def Graph_BinaryOp : Graph_ElementwiseOpBase<"binary",
     [SameOperandsAndResultElementType]> {
   let summary = "Combines matching elements";
   let description = [{
-    Comparisons give one or zero. Integer division rounds towards zero.
+    Comparisons give one or zero. Integer division rounds towards zero, and
+    `rem` has the sign of `lhs`.
   }];
   let extraClassDeclaration = [{
     bool takesIntegers() {
-      return llvm::is_contained({}] # !interleave(
-          !foreach(f, !filter(f, Graph_Operators, f.takesIntegers),
-                   "Operator::" # f.name), ", ") # [{}, getKind());
+      return !llvm::is_contained({}] # Graph_OperatorsOf<"floats">.text # [{},
+                                 getKind());
+    }
+    bool takesFloats() {
+      return !llvm::is_contained({}] # Graph_OperatorsOf<"integers">.text # [{},
+                                 getKind());
     }
   }];
   let extraClassDefinition = [{

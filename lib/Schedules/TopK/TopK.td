@@ -1,0 +1,19 @@
+//===- TopK.td - The greatest elements of each row ------------------------===//
+
+#ifndef CONVC_LIB_SCHEDULES_TOPK_TOPK_TD
+#define CONVC_LIB_SCHEDULES_TOPK_TOPK_TD
+
+include "convc/Schedules/Schedule.td"
+
+def Schedule_TopKAttr : Schedule_UnitAttr<"TopK", "top_k",
+    ["getFeatures", "getOperandLayouts", "emit"]> {
+  let summary = "A work-group selects the greatest elements of a row";
+  let description = [{
+    It finds the least key that is kept, two bits a round, by counting the keys
+    that reach a threshold. It then packs the kept ones into local memory, where
+    each counts those ahead of it to learn its place. A short row, or one whose
+    kept keys do not fit there, goes straight to that last step.
+  }];
+}
+
+#endif // CONVC_LIB_SCHEDULES_TOPK_TOPK_TD
