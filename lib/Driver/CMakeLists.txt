@@ -1,6 +1,7 @@
 convc_library(ConvcDriver
   Compile.cpp
   Compiler.cpp
+  InputValues.cpp
   Output.cpp
   Pipeline.cpp
   RuntimeCalls.cpp

@@ -1,7 +1,15 @@
 convc_library(ConvcImportSupport
   Decompositions/Arithmetic.cpp
+  Decompositions/Branches.cpp
+  Decompositions/Indexing.cpp
+  Decompositions/Recurrences.cpp
+  Decompositions/Reductions.cpp
   Decompositions/Sampling.cpp
+  Decompositions/Scatters.cpp
+  Decompositions/Taps.cpp
   Decompositions/Views.cpp
+  Decompositions/Volumes.cpp
+  Decompositions/Warps.cpp
   Decompositions/Windows.cpp
   KnownValues.cpp
   ModelBuilder.cpp

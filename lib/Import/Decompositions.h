@@ -18,10 +18,27 @@ namespace convc {
 // Windows
 //===----------------------------------------------------------------------===//
 
-/// Returns `window` with the pads that give ceil(length / stride) outputs over
-/// the NCHW `input`. An odd pad goes at the end, unless `oddFirst`.
-graph::Window padSame(NodeBuilder &b, Value input, graph::Window window,
-                      bool oddFirst = false);
+/// How a window moves along one axis.
+struct WindowAxis {
+  int64_t size = 1, stride = 1, dilation = 1, before = 0, after = 0;
+
+  int64_t getSpan() const { return (size - 1) * dilation + 1; }
+  /// Returns the position of `tap` of window `index`.
+  int64_t locate(int64_t index, int64_t tap) const {
+    return index * stride - before + tap * dilation;
+  }
+  /// Sets the pads that give ceil(length / stride) windows. An odd pad goes at
+  /// the end, unless `oddFirst`.
+  void padSame(int64_t length, bool oddFirst = false);
+};
+/// One for each axis after the channels.
+using WindowAxes = SmallVector<WindowAxis, 3>;
+
+/// Returns the window over the last two of `axes`, or over a single row.
+graph::Window toWindow(ArrayRef<WindowAxis> axes);
+
+/// Applies `WindowAxis::padSame` along both axes of an NCHW `input`.
+graph::Window padSame(NodeBuilder &b, Value input, graph::Window window);
 
 /// Returns the transposed convolution of an NCHW `input`, by `weights` of shape
 /// inputs x outputs of a group x rows x columns. The window's size is ignored.
@@ -30,10 +47,61 @@ graph::Window padSame(NodeBuilder &b, Value input, graph::Window window,
 Value transposedConv2d(NodeBuilder &b, Value input, Value weights, Value bias,
                        graph::Window window, int64_t groups = 1);
 
+/// A transposed convolution along one axis, as an ordinary one with an output
+/// channel for each *phase*: a position within a stride.
+///
+/// Output `q * stride + phase` of the uncropped result is the sum over `t` of
+/// `input[q - t] * weights[t * stride + phase]`. This multiplies none of the
+/// zeros that upsampling would insert.
+struct Phases {
+  /// Crops `input`, and pads `weights` to whole strides, along `axis` of each.
+  Phases(NodeBuilder &b, const WindowAxis &transposed, int64_t axis,
+         Value &input, Value &weights);
+
+  WindowAxis window;
+  /// The part of the interleaved phases that is the result.
+  int64_t start = 0, length = 0;
+};
+
 /// Returns `x / (bias + alpha * sum) ^ beta`, where `sum` adds the squares of
 /// `size` neighbours along `axis`, of which (size - 1) / 2 come before.
 Value normalizeLocalResponse(NodeBuilder &b, Value input, int64_t axis,
                              int64_t size, float bias, float alpha, float beta);
+
+//===----------------------------------------------------------------------===//
+// Volumes
+//===----------------------------------------------------------------------===//
+
+// These take a channels-first input with one to three spatial axes.
+
+Value convolve(NodeBuilder &b, Value input, Value weights, Value bias,
+               ArrayRef<WindowAxis> axes, int64_t groups = 1);
+/// The operands are as for `transposedConv2d`.
+Value convolveTransposed(NodeBuilder &b, Value input, Value weights, Value bias,
+                         ArrayRef<WindowAxis> axes, int64_t groups = 1);
+Value pool(NodeBuilder &b, graph::Pooling kind, Value input,
+           ArrayRef<WindowAxis> axes, bool ceil = false);
+
+//===----------------------------------------------------------------------===//
+// Taps
+//===----------------------------------------------------------------------===//
+
+/// Returns the row-major number of the first greatest tap of each window, as an
+/// `i64`. `counts` has the number of windows along each of `axes`.
+Value findGreatestTaps(NodeBuilder &b, Value input, ArrayRef<WindowAxis> axes,
+                       ArrayRef<int64_t> counts);
+
+/// Adds up the taps that fall on each position of a map of `lengths`. After its
+/// batch and channels, `taps` has a window's and a tap's axis for each of
+/// `axes`.
+Value foldTaps(NodeBuilder &b, Value taps, ArrayRef<WindowAxis> axes,
+               ArrayRef<int64_t> lengths);
+
+/// Puts each of `maxima` back on the tap of its window whose entry in `names`
+/// equals its entry in `indices`, in a map of zeros. `names` broadcasts to the
+/// shape that `foldTaps` takes.
+Value unpool(NodeBuilder &b, Value maxima, Value indices, Value names,
+             ArrayRef<WindowAxis> axes, ArrayRef<int64_t> lengths);
 
 //===----------------------------------------------------------------------===//
 // Sampling
@@ -52,6 +120,19 @@ Value resizeNearest(NodeBuilder &b, Value input, ArrayRef<ResizedAxis> axes);
 /// Interpolates between the floats on both sides of each coordinate.
 Value resizeLinear(NodeBuilder &b, Value input, ArrayRef<ResizedAxis> axes);
 
+/// The weights of the elements around a coordinate.
+struct Filter {
+  /// Keys' parameter of a cubic filter. Without it, the filter is linear.
+  std::optional<double> cubic;
+  /// Whether elements outside the input are left out, instead of clamped.
+  bool excludesOutside = false;
+};
+
+/// Weighs the floats around each coordinate by `filter`, `stretch` times as
+/// wide.
+Value resizeFiltered(NodeBuilder &b, Value input, const ResizedAxis &resized,
+                     const Filter &filter, double stretch);
+
 /// How an axis continues past its ends. In this order, they put `cb`, `ba`,
 /// `aa` or `bc` before the elements `abc`.
 enum class Border : uint8_t { Reflect, Symmetric, Edge, Wrap };
@@ -59,6 +140,100 @@ enum class Border : uint8_t { Reflect, Symmetric, Edge, Wrap };
 /// Pads with the input's own elements. A negative amount crops first.
 Value padWithBorder(NodeBuilder &b, Value input, ArrayRef<int64_t> low,
                     ArrayRef<int64_t> high, Border border);
+
+//===----------------------------------------------------------------------===//
+// Warps
+//===----------------------------------------------------------------------===//
+
+/// How a map is read between and beyond its pixels.
+struct Sampler {
+  enum Kind : uint8_t { Nearest, Linear, Cubic } kind = Linear;
+  /// Without one, the map lies among zeros. It cannot be `Border::Wrap`.
+  std::optional<Border> border;
+  /// What makes one value of the weighted taps.
+  graph::Operator join = graph::Operator::Add;
+};
+
+/// Samples a channels-first map at coordinates that the model computes, where
+/// a pixel's centre is a whole number. `locate` gives those along each spatial
+/// axis, as batch x 1 x any further axes, and the result has the map's channels
+/// as well. It is called for every tap and must build them anew, so that each
+/// has one reader and all of it is one kernel.
+Value warp(NodeBuilder &b, Value input, const Sampler &sampler,
+           function_ref<Value(int64_t)> locate);
+
+//===----------------------------------------------------------------------===//
+// Indexing
+//===----------------------------------------------------------------------===//
+
+// A negative index counts from the end.
+
+/// Returns the whole numbers below `count`, along `axis` of a tensor of `rank`.
+Value makeIota(NodeBuilder &b, int64_t count, int64_t axis, int64_t rank,
+               Type type);
+
+/// Fails if `indices` are known, and one leaves an axis of `length`.
+bool expectIndices(NodeBuilder &b, Value indices, int64_t length);
+
+/// Gathers along `axis`, with indices of its own for each position of the first
+/// `batchAxes`, which `indices` starts with too.
+Value gatherBatched(NodeBuilder &b, Value input, Value indices, int64_t axis,
+                    int64_t batchAxes);
+
+/// Returns the row-major offsets in `lengths` that the last axis of `indices`
+/// has the coordinates of.
+Value linearizeIndices(NodeBuilder &b, Value indices,
+                       ArrayRef<int64_t> lengths);
+
+/// Takes the slices that the last axis of `indices` has the coordinates of.
+/// They follow the `batchAxes`, as above.
+Value gatherSlices(NodeBuilder &b, Value input, Value indices,
+                   int64_t batchAxes = 0);
+
+/// Returns a `ui8` that is one where the position along the new `axis`, of
+/// `depth`, equals the index. Here a negative index matches nothing.
+Value matchPositions(NodeBuilder &b, Value indices, int64_t axis,
+                     int64_t depth);
+
+/// Returns `indices`, with `length` added to the negative ones.
+Value wrapIndices(NodeBuilder &b, Value indices, int64_t length);
+
+/// Reverses the first `lengths[i]` steps of each sequence `i`.
+Value reverseSequences(NodeBuilder &b, Value input, Value lengths,
+                       int64_t timeAxis, int64_t batchAxis);
+
+enum class Extreme : uint8_t { Greatest, Least };
+
+/// Returns the `count` most extreme elements along `axis`, in order, and their
+/// positions as `i32`.
+std::pair<Value, Value> findTop(NodeBuilder &b, Extreme extreme, Value input,
+                                int64_t axis, int64_t count);
+
+//===----------------------------------------------------------------------===//
+// Scatters
+//===----------------------------------------------------------------------===//
+
+// An update replaces its element, and then the last of several wins; or `join`
+// combines them, which is `Add`, `Mul`, `Max` or `Min`.
+
+/// Returns `input`, with `update` in the box that begins at `starts`.
+Value replaceBox(NodeBuilder &b, Value input, Value update,
+                 ArrayRef<int64_t> starts);
+
+/// Returns `input`, with `update` from `starts` on along `axis`. Those
+/// broadcast to the other axes. A run that `wraps` goes on at the start of the
+/// axis.
+Value writeRun(NodeBuilder &b, Value input, Value update, Value starts,
+               int64_t axis, bool wraps = false);
+
+/// The inverse of `graph.gather elementwise`. The updates have the shape of the
+/// indices, which is no larger than the input's along the other axes.
+Value scatterElements(NodeBuilder &b, Value input, Value indices, Value updates,
+                      int64_t axis, std::optional<graph::Operator> join);
+
+/// The inverse of `gatherSlices`.
+Value scatterSlices(NodeBuilder &b, Value input, Value indices, Value updates,
+                    std::optional<graph::Operator> join);
 
 //===----------------------------------------------------------------------===//
 // Views
@@ -80,9 +255,9 @@ Value reverseAxis(NodeBuilder &b, Value input, int64_t axis);
 Value padAxis(NodeBuilder &b, Value input, int64_t axis, int64_t before,
               int64_t after);
 
-/// Pads with the one element of `fill`, which may be an integer of any size.
+/// Pads with the scalar `fill`, which the model may compute.
 Value padWithValue(NodeBuilder &b, Value input, ArrayRef<int64_t> low,
-                   ArrayRef<int64_t> high, const graph::HostTensor &fill);
+                   ArrayRef<int64_t> high, Value fill);
 
 /// Swaps the last two axes, if there are two.
 Value transposeMatrices(NodeBuilder &b, Value input);
@@ -125,21 +300,109 @@ Value normalizeBooleans(graph::GraphBuilder &b, Value input);
 /// Returns the half that is nearest to each element, as an `f32`.
 Value roundToHalf(NodeBuilder &b, Value input);
 
-/// Reduces the ascending `axes` with one operation for each element. This
-/// serves shape arithmetic, whose products and integers `graph.reduce` does not
-/// cover.
-Value reduceUnrolled(NodeBuilder &b, graph::Operator kind, Value input,
-                     ArrayRef<int64_t> axes, bool keep);
+/// Returns a `ui8` that is one where the comparison `kind` holds.
+Value compare(NodeBuilder &b, graph::Operator kind, Value lhs, Value rhs);
 
-enum class Extreme : uint8_t { Greatest, Least };
+/// Likewise for `lhs <= rhs`.
+Value compareAtMost(NodeBuilder &b, Value lhs, Value rhs);
 
-/// Returns the first position of the extreme along `axis`, of floats or of
-/// 8-bit integers, as an `i64`.
+/// Returns a `ui8` that is one where `input` is zero.
+Value isZero(NodeBuilder &b, Value input);
+
+/// Returns -1, 0 or 1.
+Value getSign(NodeBuilder &b, Value input);
+
+/// Returns the quotient rounded down, and the remainder that goes with it.
+Value floorDivide(NodeBuilder &b, Value lhs, Value rhs);
+Value floorRemainder(NodeBuilder &b, Value lhs, Value rhs);
+
+/// Like `graph.quantize`, to codes of `bits` that the zero point's type holds.
+Value quantizeTo(NodeBuilder &b, Value input, Value scale, Value zeroPoint,
+                 int64_t bits, bool isSigned);
+
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+// `axes` ascend. These take floats and integers.
+
+Value reduceExtreme(NodeBuilder &b, Extreme extreme, Value input,
+                    ArrayRef<int64_t> axes, bool keep);
+
+/// Returns the first position of the extreme along `axis`, as an `i64`.
 Value findExtreme(NodeBuilder &b, Extreme extreme, Value input, int64_t axis,
                   bool keep);
 
-/// Returns the logarithm of the softmax over the ascending `axes`.
+/// Returns the running `Sum` or `Product` along `axis`. With `isExclusive`, an
+/// element is left out of its own.
+Value accumulate(NodeBuilder &b, graph::Reduction kind, Value input,
+                 int64_t axis, bool isExclusive, bool isReversed);
+
+/// Like `graph.matmul`, but also of integers.
+Value multiplyMatrices(NodeBuilder &b, Value lhs, Value rhs);
+
+/// Returns the logarithm of the softmax of floats.
 Value logSoftmax(NodeBuilder &b, Value input, ArrayRef<int64_t> axes);
+
+//===----------------------------------------------------------------------===//
+// Branches
+//===----------------------------------------------------------------------===//
+
+/// Returns the truth of `condition`, if that is known at compile time.
+std::optional<bool> decide(NodeBuilder &b, Value condition);
+
+/// Returns the outputs of one branch or the other, which must agree in shape.
+SmallVector<Value> selectOutcome(NodeBuilder &b, Value condition,
+                                 ArrayRef<Value> then,
+                                 ArrayRef<Value> otherwise);
+
+//===----------------------------------------------------------------------===//
+// Recurrences
+//===----------------------------------------------------------------------===//
+
+/// One recurrent layer, or one for each direction. Each tensor starts with an
+/// axis for the layers. The gates are in ONNX's order: update, reset and hidden
+/// in a GRU, and input, output, forget and cell in an LSTM.
+struct Recurrence {
+  graph::Cell cell;
+  SmallVector<bool, 2> isReversed;
+  /// Each has a row for every unit of every gate.
+  Value inputWeights, stateWeights;
+
+  // The rest may be null.
+
+  Value inputBias, stateBias;
+  /// The first states, batch x units.
+  Value hidden, memory;
+  /// The steps of each sequence, without an axis for the layers.
+  Value lengths;
+  /// What the memory adds to an LSTM's first three gates.
+  Value peepholes;
+  /// The scales of gates that are standardised before `inputBias` is added.
+  Value normScales;
+  /// A matrix that makes an LSTM's hidden state of its units.
+  Value projection, projectionBias;
+  /// Replaces the usual activations. It takes the layer, and 0 for a gate, 1
+  /// for the candidate state, or 2 for an LSTM's output.
+  std::function<Value(Value, int64_t, int64_t)> activate;
+
+  /// Bounds on magnitudes, if positive.
+  float memoryClip = 0, projectionClip = 0;
+  /// Whether a GRU resets its state before the product, instead of after it.
+  bool resetsFirst = false;
+  /// Whether an LSTM's forget gate is one less its input gate.
+  bool couplesGates = false;
+};
+
+struct RecurrentStates {
+  /// Steps x layers x batch x units.
+  Value outputs;
+  /// The last states, shaped like the first. Only an LSTM has a memory.
+  Value hidden, memory;
+};
+
+/// Runs `layers` over `input`, which is steps x batch x features.
+RecurrentStates recur(NodeBuilder &b, Value input, const Recurrence &layers);
 
 } // namespace convc
 

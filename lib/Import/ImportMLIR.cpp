@@ -18,7 +18,8 @@ static std::string getName(DictionaryAttr attributes) {
   return name ? name.str() : "";
 }
 
-/// Checks `--input-shape` against `function`, and applies `--outputs`.
+/// Checks `--input-shape` against `function`, and applies `--input-value`
+/// and `--outputs`.
 static LogicalResult applyOptions(func::FuncOp function,
                                   const ImportOptions &options) {
   MLIRContext &context = *function.getContext();
@@ -26,8 +27,22 @@ static LogicalResult applyOptions(func::FuncOp function,
   for (BlockArgument argument : function.getArguments())
     inputs.push_back({getName(function.getArgAttrDict(argument.getArgNumber())),
                       getElementType(argument), Shape(getShape(argument))});
-  if (failed(bindShapes(context, options, inputs)))
+  if (!options.inputs.empty())
+    return emitError(
+        UnknownLoc::get(&context),
+        "--inputs needs tensors with names, as in ONNX and TFLite");
+  FailureOr<SmallVector<BoundInput>> bound =
+      bindInputs(context, options, inputs);
+  if (failed(bound))
     return failure();
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (unsigned i = bound->size(); i-- > 0;)
+    if ((*bound)[i].value) {
+      function.getArgument(i).replaceAllUsesWith(
+          buildConstant(builder, (*bound)[i]));
+      if (failed(function.eraseArgument(i)))
+        return failure();
+    }
   if (options.outputs.empty())
     return success();
 

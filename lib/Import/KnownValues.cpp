@@ -7,7 +7,7 @@
 using namespace convc;
 using namespace convc::graph;
 
-KnownValues::Outcome KnownValues::pay(Value value) {
+KnownValues::Outcome KnownValues::pay(Value value, int64_t &budget) {
   llvm::SetVector<Value> needed;
   needed.insert(value);
   uint64_t steps = 0;
@@ -30,7 +30,7 @@ KnownValues::Outcome KnownValues::pay(Value value) {
 }
 
 std::optional<HostTensor> KnownValues::get(GraphBuilder &b, Value value) {
-  Outcome outcome = pay(value);
+  Outcome outcome = pay(value, shapeBudget);
   if (outcome == Outcome::TooCostly)
     b.fail() << "an operand that must be known at compile time takes more than "
              << kMaxEvaluationSteps
@@ -39,5 +39,11 @@ std::optional<HostTensor> KnownValues::get(GraphBuilder &b, Value value) {
 }
 
 std::optional<HostTensor> KnownValues::getIfCheap(Value value) {
-  return pay(value) == Outcome::Paid ? evaluator.get(value) : std::nullopt;
+  return pay(value, shapeBudget) == Outcome::Paid ? evaluator.get(value)
+                                                  : std::nullopt;
+}
+
+std::optional<HostTensor> KnownValues::getTable(Value value) {
+  return pay(value, tableBudget) == Outcome::Paid ? evaluator.get(value)
+                                                  : std::nullopt;
 }

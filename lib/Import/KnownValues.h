@@ -22,17 +22,20 @@ public:
   /// Likewise for a caller that can do without: a costly value is unknown.
   std::optional<graph::HostTensor> getIfCheap(Value value);
 
+  /// The same, within `kMaxTableSteps`.
+  std::optional<graph::HostTensor> getTable(Value value);
+
 private:
   enum class Outcome : uint8_t { Paid, Variable, TooCostly };
-  /// Takes what computing `value` costs from the budget.
-  Outcome pay(Value value);
+  /// Takes what computing `value` costs from `budget`.
+  Outcome pay(Value value, int64_t &budget);
 
   reference::Evaluator evaluator;
   /// The values whose cost has left the budget.
   llvm::DenseSet<Value> paid;
   /// Some of those that depend on the model's inputs, to end later searches.
   llvm::DenseSet<Value> variable;
-  int64_t budget = kMaxEvaluationSteps;
+  int64_t shapeBudget = kMaxEvaluationSteps, tableBudget = kMaxTableSteps;
 };
 
 } // namespace convc

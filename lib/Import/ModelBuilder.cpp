@@ -31,23 +31,34 @@ LogicalResult ModelBuilder::checkLimits(graph::GraphBuilder &node,
   return success();
 }
 
+Value convc::buildConstant(OpBuilder &builder, const BoundInput &input) {
+  graph::GraphBuilder b(builder, builder.getUnknownLoc());
+  return b.broadcast(b.constant(*input.value), input.shape);
+}
+
 FailureOr<SmallVector<Value>>
 ModelBuilder::addInputs(ArrayRef<ModelInput> inputs) {
-  FailureOr<SmallVector<Shape>> shapes =
-      bindShapes(*builder.getContext(), options, inputs);
-  if (failed(shapes))
+  FailureOr<SmallVector<BoundInput>> bound =
+      bindInputs(*builder.getContext(), options, inputs);
+  if (failed(bound))
     return failure();
   Block &body = function.front();
   SmallVector<Attribute> names;
-  for (auto [input, shape] : llvm::zip_equal(inputs, *shapes)) {
-    body.addArgument(RankedTensorType::get(shape, input.elementType),
-                     function.getLoc());
+  SmallVector<Value> values;
+  for (auto [input, own] : llvm::zip_equal(inputs, *bound)) {
+    if (own.value) {
+      values.push_back(buildConstant(builder, own));
+      continue;
+    }
+    values.push_back(
+        body.addArgument(RankedTensorType::get(own.shape, input.elementType),
+                         function.getLoc()));
     names.push_back(builder.getDictionaryAttr(
         NamedAttribute(graph::kNameAttr, builder.getStringAttr(input.name))));
   }
   function.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
   function.setAllArgAttrs(names);
-  return SmallVector<Value>(body.getArguments());
+  return values;
 }
 
 void convc::setResults(func::FuncOp function, ArrayRef<std::string> names,

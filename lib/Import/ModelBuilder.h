@@ -23,7 +23,7 @@ public:
   /// Starts an error that concerns the whole file.
   InFlightDiagnostic emitError() { return mlir::emitError(module->getLoc()); }
 
-  /// Adds an argument for each input, shaped by `bindShapes`.
+  /// Returns an argument or a constant for each input, as `bindInputs` says.
   FailureOr<SmallVector<Value>> addInputs(ArrayRef<ModelInput> inputs);
 
   /// Returns whether the model so far has more operations than the limit.
@@ -49,6 +49,9 @@ private:
   mlir::func::FuncOp function;
   int64_t operations = 0;
 };
+
+/// Returns the constant that `input` has become.
+Value buildConstant(OpBuilder &builder, const BoundInput &input);
 
 /// Makes `function` return `results` under `names`, and erases what they do not
 /// need.

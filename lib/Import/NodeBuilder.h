@@ -22,6 +22,8 @@ public:
 
   MLIRContext *getContext() const { return getBuilder().getContext(); }
   Type getF32() const { return getBuilder().getF32Type(); }
+  Type getI32() const { return getBuilder().getI32Type(); }
+  Type getI64() const { return getBuilder().getI64Type(); }
   Type getUInt8() const {
     return getBuilder().getIntegerType(8, /*isSigned=*/false);
   }
@@ -53,6 +55,10 @@ public:
   /// Likewise where the operator can do without it: a costly value is unknown.
   std::optional<graph::HostTensor> evaluateIfCheap(Value value) {
     return known.getIfCheap(value);
+  }
+  /// Likewise for a table of indices, which may be far larger than a shape.
+  std::optional<graph::HostTensor> evaluateTable(Value value) {
+    return known.getTable(value);
   }
   /// Returns the content of a list of axes, lengths or the like, called `name`.
   /// Fails unless it is short, and known at compile time.

@@ -1,4 +1,4 @@
-//===- Options.cpp - Applies --input-shape and --outputs ------------------===//
+//===- Options.cpp - Applies the options on inputs and outputs ------------===//
 
 #include "Options.h"
 
@@ -37,6 +37,16 @@ Expected<ImportOptions::InputShape> convc::parseInputShape(StringRef text) {
   return input;
 }
 
+Expected<ImportOptions::InputValue> convc::parseInputValue(StringRef text) {
+  auto [name, content] = text.split('=');
+  ImportOptions::InputValue value{name.str(), content.str()};
+  double number = 0;
+  if (name.empty() || (!value.isFile() && content.getAsDouble(number)))
+    return makeError("expected NAME=NUMBER or NAME=FILE.npy, found {0}",
+                     quote(text));
+  return value;
+}
+
 static bool isDynamic(int64_t length) { return length < 0; }
 
 /// Spells a declared shape, with `unknown` for each dynamic length.
@@ -49,9 +59,10 @@ static std::string formatDeclared(ArrayRef<int64_t> shape, StringRef unknown) {
   return llvm::join(llvm::map_range(shape, spell), "x");
 }
 
-/// Returns the static shape of `input`. `given` may be null.
+/// Returns the static shape of `input`. `given`, which `flag` gives, may be
+/// null.
 static FailureOr<Shape> bindShape(MLIRContext &context, const ModelInput &input,
-                                  const Shape *given) {
+                                  const Shape *given, StringRef flag) {
   size_t rank = given ? given->size() : input.shape.value_or(Shape()).size();
   if (rank > kMaxRank)
     return refuse(context) << "expected input " << quote(input.name)
@@ -65,8 +76,8 @@ static FailureOr<Shape> bindShape(MLIRContext &context, const ModelInput &input,
     if (input.shape && !std::ranges::equal(*input.shape, *given, fits))
       return refuse(context)
              << "input " << quote(input.name) << " has the shape "
-             << formatDeclared(*input.shape, "?")
-             << ", but --input-shape gives " << formatShape(*given)
+             << formatDeclared(*input.shape, "?") << ", but " << flag
+             << " gives " << formatShape(*given)
              << "; only a dynamic dimension can be chosen";
     return *given;
   }
@@ -96,64 +107,135 @@ static FailureOr<Shape> bindShape(MLIRContext &context, const ModelInput &input,
   return shape;
 }
 
-/// Returns the shape that `--input-shape` gives to each input, or null for it.
-static FailureOr<SmallVector<const Shape *>>
-matchShapes(MLIRContext &context, const ImportOptions &options,
-            ArrayRef<ModelInput> inputs) {
-  SmallVector<const Shape *> given(inputs.size());
-  for (const auto &[name, shape] : options.inputShapes) {
-    if (name.empty())
+/// Returns what `entries`, which `flag` gives, have for each input, or null.
+template <typename Entry>
+static FailureOr<SmallVector<const Entry *>>
+matchNames(MLIRContext &context, StringRef flag,
+           const std::vector<Entry> &entries, ArrayRef<ModelInput> inputs) {
+  SmallVector<const Entry *> given(inputs.size());
+  for (const Entry &entry : entries) {
+    if (entry.name.empty())
       continue;
     const ModelInput *input =
-        std::ranges::find(inputs, name, &ModelInput::name);
+        std::ranges::find(inputs, entry.name, &ModelInput::name);
     if (input == inputs.end()) {
       auto getName = [](const ModelInput &other) { return quote(other.name); };
       return refuse(context)
-             << "--input-shape names " << quote(name) << ", but the inputs are "
+             << flag << " names " << quote(entry.name)
+             << ", but the inputs are "
              << llvm::join(llvm::map_range(inputs, getName), ", ");
     }
-    if (std::exchange(given[input - inputs.begin()], &shape))
+    if (std::exchange(given[input - inputs.begin()], &entry))
       return refuse(context)
-             << "--input-shape names " << quote(name) << " twice";
-  }
-  for (const auto &[name, shape] : options.inputShapes) {
-    if (!name.empty())
-      continue;
-    auto *next = llvm::find(given, nullptr);
-    if (next == given.end())
-      return refuse(context)
-             << "--input-shape is given " << options.inputShapes.size()
-             << " times, but the model has " << inputs.size() << " input(s)";
-    *next = &shape;
+             << flag << " names " << quote(entry.name) << " twice";
   }
   return given;
 }
 
-FailureOr<SmallVector<Shape>> convc::bindShapes(MLIRContext &context,
-                                                const ImportOptions &options,
-                                                ArrayRef<ModelInput> inputs) {
-  FailureOr<SmallVector<const Shape *>> given =
-      matchShapes(context, options, inputs);
-  if (failed(given))
-    return failure();
-  // Every unbound input is reported, so that one more try is enough.
-  SmallVector<Shape> shapes;
-  for (auto [input, choice] : llvm::zip_equal(inputs, *given)) {
-    FailureOr<Shape> shape = bindShape(context, input, choice);
-    if (failed(shape))
-      continue;
-    if (int64_t count = countElements(*shape);
-        count > 0 && count <= kMaxElements)
-      shapes.push_back(*shape);
-    else
-      refuse(context) << "expected input " << quote(input.name)
-                      << " to have 1 to " << kMaxElements
-                      << " elements, found the shape " << formatShape(*shape)
-                      << "; choose another with --input-shape";
+static Expected<graph::HostTensor>
+readValue(const ImportOptions &options, const ImportOptions::InputValue &value,
+          Type type) {
+  if (value.isFile())
+    return options.readArray(value, type);
+  graph::HostTensor scalar(Shape(), type);
+  StringRef text = value.text;
+  double real = 0;
+  int64_t integer = 0;
+  if (!type.isInteger() && !text.getAsDouble(real)) {
+    scalar.set(0, real);
+    if (std::isinf(scalar.get(0)) == std::isinf(real))
+      return scalar;
+  } else if (!text.getAsInteger(10, integer)) {
+    scalar.setInteger(0, integer);
+    if (scalar.getIntegers().front() == integer)
+      return scalar;
   }
-  if (shapes.size() != inputs.size())
+  return makeError(
+      "--input-value gives {0} to input {1}, whose elements are {2}", text,
+      quote(value.name), type);
+}
+
+static FailureOr<BoundInput> bindInput(MLIRContext &context,
+                                       const ImportOptions &options,
+                                       const ModelInput &input,
+                                       const Shape *given,
+                                       const ImportOptions::InputValue *value) {
+  BoundInput bound;
+  if (value &&
+      failed(emitIfError(
+          UnknownLoc::get(&context),
+          readValue(options, *value, input.elementType).moveInto(bound.value))))
     return failure();
-  return shapes;
+  bool hasOwnShape = value && (value->isFile() || (!given && !input.shape));
+  Shape own(hasOwnShape ? bound.value->getShape() : ArrayRef<int64_t>());
+  FailureOr<Shape> shape =
+      bindShape(context, input, hasOwnShape ? &own : given,
+                hasOwnShape ? "--input-value" : "--input-shape");
+  if (failed(shape))
+    return failure();
+  if (int64_t count = countElements(*shape);
+      (count == 0 && !value) || count > kMaxElements)
+    return refuse(context) << "expected input " << quote(input.name)
+                           << " to have 1 to " << kMaxElements
+                           << " elements, found the shape "
+                           << formatShape(*shape)
+                           << "; choose another with --input-shape";
+  bound.shape = *shape;
+  return bound;
+}
+
+FailureOr<SmallVector<BoundInput>>
+convc::bindInputs(MLIRContext &context, const ImportOptions &options,
+                  ArrayRef<ModelInput> inputs) {
+  auto shapes =
+      matchNames(context, "--input-shape", options.inputShapes, inputs);
+  auto values =
+      matchNames(context, "--input-value", options.inputValues, inputs);
+  if (failed(shapes) || failed(values))
+    return failure();
+  size_t next = 0;
+  for (const ImportOptions::InputShape &entry : options.inputShapes) {
+    if (!entry.name.empty())
+      continue;
+    while (next < inputs.size() && ((*shapes)[next] || (*values)[next]))
+      ++next;
+    if (next == inputs.size())
+      return refuse(context)
+             << "--input-shape is given " << options.inputShapes.size()
+             << " times, but the model has "
+             << inputs.size() - options.inputValues.size() << " input(s)";
+    (*shapes)[next] = &entry;
+  }
+  // Every unbound input is reported, so that one more try is enough.
+  SmallVector<BoundInput> bound;
+  for (auto [input, entry, value] : llvm::zip_equal(inputs, *shapes, *values))
+    if (FailureOr<BoundInput> own = bindInput(
+            context, options, input, entry ? &entry->shape : nullptr, value);
+        succeeded(own))
+      bound.push_back(std::move(*own));
+  if (bound.size() != inputs.size())
+    return failure();
+  return bound;
+}
+
+static LogicalResult checkNames(MLIRContext &context, StringRef flag,
+                                ArrayRef<std::string> names,
+                                function_ref<bool(StringRef)> exists,
+                                const Twine &advice) {
+  for (const std::string &name : names) {
+    if (!exists(name))
+      return refuse(context) << flag << " names " << quote(name)
+                             << ", but the model has no such tensor" << advice;
+    if (llvm::count(names, name) > 1)
+      return refuse(context) << flag << " names " << quote(name) << " twice";
+  }
+  return success();
+}
+
+LogicalResult convc::checkCutInputs(MLIRContext &context,
+                                    const ImportOptions &options,
+                                    function_ref<bool(StringRef)> exists) {
+  return checkNames(context, "--inputs", options.inputs, exists, "");
 }
 
 //===----------------------------------------------------------------------===//
@@ -164,15 +246,10 @@ FailureOr<std::vector<std::string>>
 convc::selectOutputs(MLIRContext &context, const ImportOptions &options,
                      ArrayRef<std::string> own,
                      function_ref<bool(StringRef)> exists) {
-  for (const std::string &name : options.outputs) {
-    if (!exists(name))
-      return refuse(context) << "--outputs names " << quote(name)
-                             << ", but the model has no such tensor; its own "
-                                "outputs are "
-                             << llvm::join(llvm::map_range(own, quote), ", ");
-    if (llvm::count(options.outputs, name) > 1)
-      return refuse(context) << "--outputs names " << quote(name) << " twice";
-  }
+  if (failed(checkNames(context, "--outputs", options.outputs, exists,
+                        "; its own outputs are " +
+                            llvm::join(llvm::map_range(own, quote), ", "))))
+    return failure();
   if (!options.outputs.empty())
     return options.outputs;
   if (own.empty())

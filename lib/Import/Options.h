@@ -1,4 +1,4 @@
-//===- Options.h - Applies --input-shape and --outputs --------------------===//
+//===- Options.h - Applies the options on inputs and outputs --------------===//
 
 #ifndef CONVC_LIB_IMPORT_OPTIONS_H
 #define CONVC_LIB_IMPORT_OPTIONS_H
@@ -15,11 +15,22 @@ struct ModelInput {
   std::optional<Shape> shape;
 };
 
-/// Returns the static shape of each input, given `--input-shape`, or reports
-/// why there is none.
-FailureOr<SmallVector<Shape>> bindShapes(MLIRContext &context,
-                                         const ImportOptions &options,
-                                         ArrayRef<ModelInput> inputs);
+/// An input, as it is compiled.
+struct BoundInput {
+  Shape shape;
+  /// Set if `--input-value` makes it a constant. One element stands for all.
+  std::optional<graph::HostTensor> value;
+};
+
+/// Applies `--input-shape` and `--input-value`, or reports why an input has no
+/// static shape.
+FailureOr<SmallVector<BoundInput>> bindInputs(MLIRContext &context,
+                                              const ImportOptions &options,
+                                              ArrayRef<ModelInput> inputs);
+
+/// Fails unless the tensors of `--inputs` are distinct, and satisfy `exists`.
+LogicalResult checkCutInputs(MLIRContext &context, const ImportOptions &options,
+                             function_ref<bool(StringRef)> exists);
 
 /// Returns the names of the tensors to compute: those of `--outputs`, which
 /// must satisfy `exists`, or else the model's `own`.

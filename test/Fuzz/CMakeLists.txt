@@ -41,6 +41,7 @@ convc_instrument(FuzzImport ConvcImportSupport Import/Decompositions/*.cpp
   Dialect/Graph/IR/HostTensor.cpp Dialect/Graph/IR/ViewOps.cpp)
 convc_instrument(FuzzONNX ConvcImportONNX Import/ONNX/*.cpp)
 convc_instrument(FuzzTFLite ConvcImportTFLite Import/TFLite/*.cpp)
+target_compile_definitions(FuzzTFLite PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 convc_instrument(FuzzTarget ConvcTarget Target/Costs.cpp Target/MatrixUnit.cpp
   Target/Target.cpp)
 convc_instrument(FuzzDatabase ConvcTuning Tuning/Database.cpp

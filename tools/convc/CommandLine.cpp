@@ -113,6 +113,12 @@ struct CommandLine {
   cl::list<std::string> outputs{"outputs", compiling, cl::CommaSeparated,
                                 cl::value_desc("name,..."),
                                 cl::desc("Cut the graph at these tensors")};
+  cl::list<std::string> cutInputs{
+      "inputs", compiling, cl::CommaSeparated, cl::value_desc("name,..."),
+      cl::desc("Cut the graph above these tensors")};
+  cl::list<std::string> values{
+      "input-value", compiling, cl::value_desc("name=number|file.npy"),
+      cl::desc("Make an input a constant; repeatable")};
   cl::opt<double> tune{"tune", compiling, cl::value_desc("seconds"),
                        cl::desc("Measure schedules for this long")};
   cl::list<std::string> runners{
@@ -169,7 +175,9 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       .target = target,
       .backend = &getBackend(),
       .device = device,
-      .import = {.outputs = {outputs.begin(), outputs.end()}},
+      .import = {.outputs = {outputs.begin(), outputs.end()},
+                 .inputs = {cutInputs.begin(), cutInputs.end()},
+                 .readArray = readInputValue},
       .pipeline = {.half = precision == "f16",
                    .storage = storage,
                    .layout = layout,
@@ -184,6 +192,10 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       .embedBinaries = embed};
   if (llvm::Error error = parseShapes(shapes, options.import.inputShapes))
     return error;
+  for (StringRef text : values)
+    if (llvm::Error error = parseInputValue(text).moveInto(
+            options.import.inputValues.emplace_back()))
+      return error;
   for (StringRef list : variants)
     if (llvm::Error error = parseShapes(llvm::split(list, ','),
                                         options.variants.emplace_back()))

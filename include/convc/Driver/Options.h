@@ -31,6 +31,10 @@ struct CompileOptions {
   bool namesProfile() const { return !target.empty() && target != "native"; }
 };
 
+/// Serves as `ImportOptions::readArray`.
+Expected<graph::HostTensor>
+readInputValue(const ImportOptions::InputValue &value, Type element);
+
 } // namespace convc
 
 #endif // CONVC_DRIVER_OPTIONS_H

@@ -3,7 +3,7 @@
 #ifndef CONVC_IMPORT_IMPORT_H
 #define CONVC_IMPORT_IMPORT_H
 
-#include "convc/Support/Shape.h"
+#include "convc/Dialect/Graph/IR/HostTensor.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -20,7 +20,23 @@ struct ImportOptions {
   std::vector<InputShape> inputShapes;
   /// The tensors to compute instead of the model's own outputs.
   std::vector<std::string> outputs;
+  /// The tensors to take as inputs, instead of computing them.
+  std::vector<std::string> inputs;
+
+  /// An input that becomes a constant: a number, or the path of an .npy file.
+  struct InputValue {
+    std::string name, text;
+    bool isFile() const {
+      return StringRef(text).ends_with_insensitive(".npy");
+    }
+  };
+  std::vector<InputValue> inputValues;
+  /// Reads such a file, with elements of the given type.
+  Expected<graph::HostTensor> (*readArray)(const InputValue &, Type) = nullptr;
 };
+
+/// Parses "NAME=NUMBER" or "NAME=FILE.npy".
+Expected<ImportOptions::InputValue> parseInputValue(StringRef text);
 
 /// Parses "[NAME=]1x3x224x224".
 Expected<ImportOptions::InputShape> parseInputShape(StringRef text);

@@ -22,6 +22,11 @@ namespace convc::runtime {
                            std::vector<uint8_t> &data,
                            std::string &error) noexcept;
 
+/// Reads the shape of the array at `path`.
+[[nodiscard]] bool readNpyShape(const std::string &path,
+                                std::vector<int64_t> &shape,
+                                std::string &error) noexcept;
+
 /// A row-major array in the host's byte order. Its type is spelled as in NumPy:
 /// "f4" is the kind 'f' with four bytes.
 struct ArrayView {

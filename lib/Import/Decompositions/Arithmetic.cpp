@@ -1,4 +1,4 @@
-//===- Arithmetic.cpp - Ranges, conversions and reductions ----------------===//
+//===- Arithmetic.cpp - Ranges, comparisons and conversions ---------------===//
 
 #include "Decompositions.h"
 
@@ -47,43 +47,54 @@ Value convc::roundToHalf(NodeBuilder &b, Value input) {
   return b.cast(b.cast(input, b.getBuilder().getF16Type()), b.getF32());
 }
 
-Value convc::reduceUnrolled(NodeBuilder &b, Operator kind, Value input,
-                            ArrayRef<int64_t> axes, bool keep) {
-  constexpr int64_t kMaxUnrolled = 16;
-  if (b.hasFailed())
-    return input;
-  Shape kept(getShape(input));
-  for (int64_t axis : llvm::reverse(axes)) {
-    int64_t length = kept[axis];
-    if (length < 1 || length > kMaxUnrolled) {
-      b.refuse("this reduction is supported over 1 to {0} elements of an axis, "
-               "found {1}",
-               kMaxUnrolled, length);
-      return input;
-    }
-    Value result = b.slice(input, axis, 0, 1);
-    for (int64_t i = 1; i < length; ++i)
-      result = b.binary(kind, result, b.slice(input, axis, i, 1));
-    input = result;
-    kept.erase(kept.begin() + axis);
-  }
-  return keep ? input : b.reshape(input, kept);
+Value convc::compare(NodeBuilder &b, Operator kind, Value lhs, Value rhs) {
+  return b.cast(b.binary(kind, lhs, rhs), b.getUInt8());
 }
 
-Value convc::findExtreme(NodeBuilder &b, Extreme extreme, Value input,
-                         int64_t axis, bool keep) {
-  if (getElementType(input).isInteger(8))
-    input = b.cast(input, b.getF32());
-  if (extreme == Extreme::Least)
-    input = b.unary(Function::Neg, input);
-  return b.reduce(Reduction::ArgMax, input, axis, keep);
+Value convc::compareAtMost(NodeBuilder &b, Value lhs, Value rhs) {
+  Value less = compare(b, Operator::Less, lhs, rhs);
+  return b.binary(Operator::Max, less, compare(b, Operator::Equal, lhs, rhs));
 }
 
-Value convc::logSoftmax(NodeBuilder &b, Value input, ArrayRef<int64_t> axes) {
-  // Subtracting the maximum keeps the exponentials from overflowing.
-  Value shifted =
-      b.sub(input, b.reduce(Reduction::Max, input, axes, /*keep=*/true));
-  Value sum = b.reduce(Reduction::Sum, b.unary(Function::Exp, shifted), axes,
-                       /*keep=*/true);
-  return b.sub(shifted, b.unary(Function::Log, sum));
+Value convc::isZero(NodeBuilder &b, Value input) {
+  return compare(b, Operator::Equal, input, b.scalar(0, input));
+}
+
+Value convc::getSign(NodeBuilder &b, Value input) {
+  Value zero = b.scalar(0, input);
+  Value positive = b.binary(Operator::Less, zero, input);
+  return b.sub(positive, b.binary(Operator::Less, input, zero));
+}
+
+Value convc::floorRemainder(NodeBuilder &b, Value lhs, Value rhs) {
+  Value rest = b.binary(Operator::Rem, lhs, rhs);
+  if (getElementType(lhs).isUnsignedInteger())
+    return rest;
+  Value sign = getSign(b, rest);
+  Value agreement = b.mul(sign, getSign(b, rhs));
+  Value differs = compare(b, Operator::Less, agreement, b.scalar(0, lhs));
+  return b.select(differs, b.add(rest, rhs), rest);
+}
+
+Value convc::floorDivide(NodeBuilder &b, Value lhs, Value rhs) {
+  if (getElementType(lhs).isF32())
+    return b.unary(Function::Floor, b.div(lhs, rhs));
+  Value truncated = b.binary(Operator::Rem, lhs, rhs);
+  Value isSame =
+      b.binary(Operator::Equal, truncated, floorRemainder(b, lhs, rhs));
+  Value quotient = b.add(b.div(lhs, rhs), isSame);
+  return b.sub(quotient, b.scalar(1, lhs));
+}
+
+Value convc::quantizeTo(NodeBuilder &b, Value input, Value scale,
+                        Value zeroPoint, int64_t bits, bool isSigned) {
+  if (bits == 8)
+    return b.quantize(input, scale, zeroPoint);
+  // Other widths saturate short of the type that holds them.
+  auto count = static_cast<float>(1 << bits);
+  float least = isSigned ? -count / 2 : 0;
+  Value steps = b.unary(Function::Round, b.div(input, scale));
+  Value codes = b.add(steps, b.cast(zeroPoint, b.getF32()));
+  return b.cast(b.unary(Function::Clip, codes, {least, least + count - 1}),
+                getElementType(zeroPoint));
 }

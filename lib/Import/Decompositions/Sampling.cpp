@@ -91,6 +91,65 @@ Value convc::resizeLinear(NodeBuilder &b, Value input,
                b.mul(high, weights));
 }
 
+static double weigh(const Filter &filter, double distance) {
+  double x = std::abs(distance);
+  if (!filter.cubic)
+    return std::max(1 - x, 0.0);
+  double a = *filter.cubic;
+  return x <= 1  ? ((a + 2) * x - (a + 3)) * x * x + 1
+         : x < 2 ? (((x - 5) * x + 8) * x - 4) * a
+                 : 0;
+}
+
+Value convc::resizeFiltered(NodeBuilder &b, Value input,
+                            const ResizedAxis &resized, const Filter &filter,
+                            double stretch) {
+  if (!expectSamples(b, input, resized))
+    return input;
+  int64_t axis = resized.axis, count = std::ssize(resized.sources);
+  int64_t length = getShape(input)[axis];
+  double reach = std::min((filter.cubic ? 2 : 1) * stretch, double{kMaxLength});
+  auto taps = static_cast<int64_t>(std::ceil(2 * reach));
+  if (!b.expectLengths("the taps of an axis", count * taps, 1))
+    return input;
+  Shape shape(getRank(input) - axis + 1, 1);
+  shape[0] = count;
+  shape[1] = taps;
+  HostTensor table({count, taps}, b.getI32()), weights(shape, b.getF32());
+  for (auto [i, source] : llvm::enumerate(resized.sources)) {
+    SmallVector<double> own;
+    int64_t first = static_cast<int64_t>(i) * taps;
+    for (int64_t tap : llvm::seq(taps)) {
+      double position =
+          std::floor(source - reach) + static_cast<double>(tap + 1);
+      double inside =
+          std::clamp(position, 0.0, static_cast<double>(length - 1));
+      table.set(first + tap, inside);
+      own.push_back(filter.excludesOutside && inside != position
+                        ? 0
+                        : weigh(filter, (position - source) / stretch));
+    }
+    double total = llvm::sum_of(own);
+    for (int64_t tap : llvm::seq(taps))
+      weights.set(first + tap, total != 0 ? own[tap] / total : 0);
+  }
+
+  Value positions = b.constant(table), factors = b.constant(weights), sum;
+  constexpr int64_t kMaxSeparateTaps = 4;
+  if (taps > kMaxSeparateTaps)
+    return b.reduce(Reduction::Sum,
+                    b.mul(b.gather(input, positions, axis), factors), axis + 1,
+                    /*keep=*/false);
+  for (int64_t tap : llvm::seq(taps)) {
+    Value picked =
+        b.gather(input, b.reshape(b.slice(positions, 1, tap, 1), count), axis);
+    Value term = b.mul(
+        picked, b.alongAxis(b.slice(factors, 1, tap, 1), axis, getRank(input)));
+    sum = sum ? b.add(sum, term) : term;
+  }
+  return sum;
+}
+
 /// Returns the position inside an axis of `length` that `position` repeats.
 static int64_t foldIntoAxis(int64_t position, int64_t length, Border border) {
   switch (border) {

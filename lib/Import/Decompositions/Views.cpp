@@ -58,14 +58,17 @@ Value convc::padAxis(NodeBuilder &b, Value input, int64_t axis, int64_t before,
 }
 
 Value convc::padWithValue(NodeBuilder &b, Value input, ArrayRef<int64_t> low,
-                          ArrayRef<int64_t> high, const HostTensor &fill) {
-  if (!fill.getElementType().isInteger() || std::abs(fill.get(0)) < 0x1p53)
-    return b.pad(input, low, high, fill.get(0));
-  // The fill of a `graph.pad` is a double, which would round this one.
+                          ArrayRef<int64_t> high, Value fill) {
+  // The fill of a `graph.pad` is a double, which would round a large integer.
+  if (std::optional<HostTensor> known = b.evaluateIfCheap(fill);
+      known && known->size() == 1 &&
+      (!known->getElementType().isInteger() ||
+       std::abs(known->get(0)) < 0x1p53))
+    return b.pad(input, low, high, known->get(0));
   Value inside = b.broadcast(b.constant(1, {}, b.getUInt8()), getShape(input));
   inside = b.pad(inside, low, high);
   input = b.pad(input, low, high);
-  return b.select(inside, input, b.integers(fill.getIntegers().front(), {}));
+  return b.select(inside, input, fill);
 }
 
 Value convc::transposeMatrices(NodeBuilder &b, Value input) {

@@ -11,18 +11,36 @@ static bool expectWindow(NodeBuilder &b, const Window &window) {
          b.expectLengths("dilations", window.dilations, 1);
 }
 
-Window convc::padSame(NodeBuilder &b, Value input, Window window,
-                      bool oddFirst) {
+void WindowAxis::padSame(int64_t length, bool oddFirst) {
+  int64_t total = std::max<int64_t>(
+      roundUp(length, stride) - stride + getSpan() - length, 0);
+  before = (total + (oddFirst ? 1 : 0)) / 2;
+  after = total - before;
+}
+
+static WindowAxis getAxis(const Window &window, int axis) {
+  return {window.size[axis], window.strides[axis], window.dilations[axis],
+          window.pads[axis], window.pads[axis + 2]};
+}
+
+Window convc::toWindow(ArrayRef<WindowAxis> axes) {
+  WindowAxis y = axes.size() > 1 ? axes.end()[-2] : WindowAxis(),
+             x = axes.back();
+  Window window;
+  window.size = {y.size, x.size};
+  window.strides = {y.stride, x.stride};
+  window.dilations = {y.dilation, x.dilation};
+  window.pads = {y.before, x.before, y.after, x.after};
+  return window;
+}
+
+Window convc::padSame(NodeBuilder &b, Value input, Window window) {
   if (!b.expectRank("an input", input, 4) || !expectWindow(b, window))
     return window;
-  for (int axis : {0, 1}) {
-    int64_t length = getShape(input)[kH + axis], stride = window.strides[axis];
-    int64_t total = std::max<int64_t>(
-        roundUp(length, stride) - stride + window.getSpan(axis) - length, 0);
-    window.pads[axis] = (total + (oddFirst ? 1 : 0)) / 2;
-    window.pads[axis + 2] = total - window.pads[axis];
-  }
-  return window;
+  std::array axes = {getAxis(window, 0), getAxis(window, 1)};
+  for (int axis : {0, 1})
+    axes[axis].padSame(getShape(input)[kH + axis]);
+  return toWindow(axes);
 }
 
 /// Puts `dilation - 1` zeros between the neighbours along `axis`.
@@ -38,53 +56,31 @@ static Value dilate(NodeBuilder &b, Value input, int64_t axis,
                  joined[axis] - dilation + 1);
 }
 
-namespace {
-/// A transposed convolution, as an ordinary one with an output channel for each
-/// *phase*: a position within a stride.
-///
-/// Along an axis, output `q * stride + phase` of the uncropped result is the
-/// sum over `t` of `input[q - t] * weights[t * stride + phase]`. This
-/// multiplies none of the zeros that upsampling would insert.
-struct Phases {
-  Value input;
-  /// Padded to whole strides, but still in the order of the transposed one.
-  Value weights;
-  Window window;
-  /// The part of the interleaved phases that is the result.
-  std::array<int64_t, 2> starts = {}, lengths = {};
-};
-} // namespace
-
-/// Fills in `phases` along one axis of `window`, the transposed convolution's.
-static void separatePhases(NodeBuilder &b, const Window &window, int axis,
-                           Phases &phases) {
-  int64_t stride = window.strides[axis], span = window.getSpan(axis);
-  int64_t length = getShape(phases.input)[kH + axis], crop = window.pads[axis];
-  int64_t kept = (length - 1) * stride + span - crop - window.pads[axis + 2];
-  if (kept < 1)
-    b.fail() << "pads [" << ArrayRef(window.pads) << "] leave no output";
+Phases::Phases(NodeBuilder &b, const WindowAxis &transposed, int64_t axis,
+               Value &input, Value &weights) {
+  int64_t stride = transposed.stride, span = transposed.getSpan();
+  int64_t inputs = getShape(input)[axis], crop = transposed.before;
+  length = (inputs - 1) * stride + span - crop - transposed.after;
+  if (length < 1)
+    b.refuse("pads of {0} and {1} leave no output", crop, transposed.after);
   if (stride == 1) {
-    phases.window.size[axis] = window.size[axis];
-    phases.window.dilations[axis] = window.dilations[axis];
+    window.size = transposed.size;
+    window.dilation = transposed.dilation;
   } else {
-    phases.window.size[axis] = ceilDiv(span, stride);
-    Value dense = dilate(b, phases.weights, kH + axis, window.dilations[axis]);
-    phases.weights =
-        padAxis(b, dense, kH + axis, 0, roundUp(span, stride) - span);
+    window.size = ceilDiv(span, stride);
+    Value dense = dilate(b, weights, axis, transposed.dilation);
+    weights = padAxis(b, dense, axis, 0, roundUp(span, stride) - span);
   }
 
   // Pad the input, or crop it, to compute just the `q` that are kept.
   int64_t first = llvm::divideFloorSigned(crop, stride);
-  int64_t last = llvm::divideFloorSigned(crop + kept - 1, stride);
-  int64_t before = phases.window.getSpan(axis) - 1 - first;
-  int64_t after = last + 1 - length;
-  phases.window.pads[axis] = std::max<int64_t>(before, 0);
-  phases.window.pads[axis + 2] = std::max<int64_t>(after, 0);
-  phases.input =
-      padAxis(b, phases.input, kH + axis, std::min<int64_t>(before, 0),
-              std::min<int64_t>(after, 0));
-  phases.starts[axis] = crop - first * stride;
-  phases.lengths[axis] = kept;
+  int64_t last = llvm::divideFloorSigned(crop + length - 1, stride);
+  int64_t before = window.getSpan() - 1 - first, after = last + 1 - inputs;
+  window.before = std::max<int64_t>(before, 0);
+  window.after = std::max<int64_t>(after, 0);
+  input = padAxis(b, input, axis, std::min<int64_t>(before, 0),
+                  std::min<int64_t>(after, 0));
+  start = crop - first * stride;
 }
 
 Value convc::transposedConv2d(NodeBuilder &b, Value input, Value weights,
@@ -108,17 +104,17 @@ Value convc::transposedConv2d(NodeBuilder &b, Value input, Value weights,
   if (bias)
     b.expectShape("a bias", bias, outputs);
 
-  Phases phases{input, weights};
-  for (int axis : {0, 1})
-    separatePhases(b, window, axis, phases);
+  Phases down(b, getAxis(window, 0), kH, input, weights),
+      across(b, getAxis(window, 1), kW, input, weights);
+  Window forward = toWindow({down.window, across.window});
 
   // A group's outputs must stay together. With one group the phases go first,
   // so that neighbouring channels remain neighbours in the result.
   auto [rows, columns] = window.strides;
-  auto [height, width] = phases.window.size;
+  auto [height, width] = forward.size;
   bool isGrouped = groups > 1;
-  weights = b.reshape(phases.weights, {groups, inputs, filter[1], height, rows,
-                                       width, columns});
+  weights = b.reshape(
+      weights, {groups, inputs, filter[1], height, rows, width, columns});
   // The taps run backwards, since `t` is subtracted.
   weights = reverseAxis(b, reverseAxis(b, weights, 3), 5);
   weights = b.transpose(weights, isGrouped ? Shape{0, 2, 4, 6, 1, 3, 5}
@@ -133,12 +129,10 @@ Value convc::transposedConv2d(NodeBuilder &b, Value input, Value weights,
     bias = b.reshape(bias, outputs * count);
   }
   Value result = depthToSpace(
-      b, b.conv2d(phases.input, weights, bias, phases.window, groups), rows,
-      columns, isGrouped ? BlockOrder::ChannelFirst : BlockOrder::BlockFirst);
-  for (int axis : {0, 1})
-    result =
-        b.slice(result, kH + axis, phases.starts[axis], phases.lengths[axis]);
-  return result;
+      b, b.conv2d(input, weights, bias, forward, groups), rows, columns,
+      isGrouped ? BlockOrder::ChannelFirst : BlockOrder::BlockFirst);
+  result = b.slice(result, kH, down.start, down.length);
+  return b.slice(result, kW, across.start, across.length);
 }
 
 Value convc::normalizeLocalResponse(NodeBuilder &b, Value input, int64_t axis,

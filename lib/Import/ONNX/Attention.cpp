@@ -110,11 +110,6 @@ static Value weigh(Node &n, Value scores) {
 // ONNX's operators
 //===----------------------------------------------------------------------===//
 
-static void checkAttention(Node &n) {
-  if (n.countOutputs() > 3)
-    n.refuse("the output qk_matmul_output is not supported");
-}
-
 static Value importAttention(Node &n) {
   Value queries = splitHeads(n, "Q", n.floatInput(0), "q_num_heads"),
         keys = splitHeads(n, "K", n.floatInput(1), "kv_num_heads"),
@@ -131,6 +126,7 @@ static Value importAttention(Node &n) {
   n.moreOutputs = {keys, values};
 
   Value scores = getScores(n, queries, keys);
+  Value products = scores;
   if (float cap = n.getFloat("softcap", 0); cap > 0)
     scores =
         n.mul(n.unary(Function::Tanh, n.mul(scores, n.scalar(1 / cap, scores))),
@@ -160,6 +156,11 @@ static Value importAttention(Node &n) {
   // A query that sees no key has a result of zeros.
   if (given || lengths)
     weights = n.unary(Function::NanToZero, weights);
+  // The fourth output is the scores at some stage. Releases of ONNX differ in
+  // which of the middle two has the cap and which the mask.
+  std::array stages = {products, scores, scores, weights};
+  n.moreOutputs.push_back(
+      stages[n.resolveAxis(n.getInt("qk_matmul_output_mode", 0), 4)]);
   Value result =
       n.matmul(weights, repeatHeads(n, values, getShape(queries)[1]));
   return getRank(n.input()) == 3 ? joinHeads(n, result) : result;
@@ -293,7 +294,7 @@ static Value importMultiHeadAttention(Node &n) {
 
 ArrayRef<OperatorRow> convc::onnx::getAttentionOperators() {
   static constexpr OperatorRow rows[] = {
-      {"Attention", 3, importAttention, checkAttention},
+      {"Attention", 3, importAttention},
       {"RotaryEmbedding", 3, importRotaryEmbedding},
       {"com.microsoft.Attention", 2, importPackedAttention, checkWithoutCache},
       {"com.microsoft.MultiHeadAttention", 1, importMultiHeadAttention,

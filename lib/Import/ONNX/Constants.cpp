@@ -36,22 +36,16 @@ static Value importConstantOfShape(Node &n) {
   return n.broadcast(n.reshape(fill.value, {}), n.getInts("shape", 0));
 }
 
-/// Exporters branch on lengths, for instance to squeeze an axis only if it
-/// is 1.
-static Value importIf(Node &n) {
-  std::optional<HostTensor> condition = n.evaluate(n.reshape(n.input(), {}));
-  if (!condition || n.hasFailed())
-    return n.refuse("the condition must be known at compile time; export the "
-                    "model without control flow");
-  StringRef branch = condition->get(0) != 0 ? "then_branch" : "else_branch";
-  FailureOr<SmallVector<Tensor>> outputs = n.importBranch(branch);
-  if (failed(outputs) || outputs->empty())
-    return n.refuse("cannot import its {0}", branch);
-  for (const Tensor &output : llvm::drop_begin(*outputs))
-    n.moreOutputs.push_back(output.value);
-  for (const Tensor &output : *outputs)
-    n.outputTypes.push_back(output.type);
-  return outputs->front().value;
+static Value importEyeLike(Node &n) {
+  if (!n.expectRank("an input", n.input(), 2))
+    return nullptr;
+  DataType type = n.has("dtype") ? n.getDataType("dtype") : n.inputs[0].type;
+  n.outputTypes = {type};
+  ArrayRef<int64_t> shape = getShape(n.input());
+  Value rows = makeIota(n, shape[0], 0, 1, n.getI64());
+  rows = n.add(rows, n.integers(n.getInt("k", 0), {}));
+  return n.cast(matchPositions(n, rows, 1, shape[1]),
+                type.getHeldType(n.getContext()));
 }
 
 static Value importRange(Node &n) {
@@ -73,6 +67,7 @@ static Value importRange(Node &n) {
 }
 
 static Value importShape(Node &n) {
+  n.outputTypes = {DataType::of(n.getI64())};
   int64_t rank = getRank(n.input());
   auto bound = [&](int64_t axis) {
     return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
@@ -83,6 +78,7 @@ static Value importShape(Node &n) {
 }
 
 static Value importSize(Node &n) {
+  n.outputTypes = {DataType::of(n.getI64())};
   return n.integers(countElements(getShape(n.input())), {});
 }
 
@@ -90,7 +86,7 @@ ArrayRef<OperatorRow> convc::onnx::getConstantOperators() {
   static constexpr OperatorRow rows[] = {
       {"Constant", 0, importConstant},
       {"ConstantOfShape", 1, importConstantOfShape},
-      {"If", 1, importIf},
+      {"EyeLike", 1, importEyeLike},
       {"Range", 3, importRange},
       {"Shape", 1, importShape},
       {"Size", 1, importSize},

@@ -1,5 +1,6 @@
 //===- Importer.cpp - An ONNX file to the graph dialect -------------------===//
 
+#include "Functions.h"
 #include "ModelBuilder.h"
 #include "Operators.h"
 #include "Topology.h"
@@ -36,9 +37,7 @@ public:
   Importer(const ImportOptions &options, MLIRContext &context)
       : options(options), context(&context), builder(context, options),
         refusals(context) {
-    model.importBranch = [this](GraphProto &branch) {
-      return importBranch(branch);
-    };
+    model.importGraph = std::bind_front(&Importer::importNested, this);
   }
 
   OwningOpRef<ModuleOp> import(std::unique_ptr<llvm::MemoryBuffer> file) {
@@ -58,7 +57,11 @@ private:
   std::vector<NodeOutline> importNodes(ArrayRef<NodeProto *> nodes);
   void suggestCut(ArrayRef<NodeOutline> nodes, ArrayRef<std::string> outputs);
 
-  FailureOr<SmallVector<Tensor>> importBranch(GraphProto &branch);
+  FailureOr<SmallVector<Tensor>> importNested(GraphProto &graph,
+                                              ArrayRef<Tensor> arguments);
+  Value importCall(Node &node, const FunctionProto &function,
+                   const NodeProto &call);
+  void findUnknown(const NodeProto &node);
   Value importOutput(StringRef name, int64_t declared);
   Tensor lookup(StringRef name, Node &reader);
   Tensor lookupOutput(StringRef name);
@@ -69,6 +72,11 @@ private:
   Refusals refusals;
   ModelProto proto;
   ModelState model;
+  Functions functions;
+  /// The nodes that loops and functions have expanded to.
+  int64_t expanded = 0;
+  /// The functions that `findUnknown` has been through.
+  llvm::DenseSet<const FunctionProto *> searched;
   /// From the outermost graph to the one being imported.
   SmallVector<Scope, 1> scopes;
   /// Whether a fault makes it useless to import more. The other nodes are then
@@ -134,21 +142,19 @@ LogicalResult Importer::parse(std::unique_ptr<llvm::MemoryBuffer> file) {
         << "opset " << model.opset << " is read as opset " << kLastOpset
         << ", the latest known";
 
-  scopes.emplace_back(*proto.mutable_graph());
+  functions = Functions(proto);
   return success();
 }
 
 FailureOr<DataType> Importer::getPortType(StringRef role, StringRef name,
                                           int64_t code) {
-  std::optional<DataType> type = expectedToOptional(DataType::get(code));
-  if (type && type->getPortType(context))
+  if (std::optional<DataType> type = expectedToOptional(DataType::get(code)))
     return *type;
-  return builder.emitError()
-         << "expected " << role << " " << quote(name)
-         << " to be a tensor of float32, float16, int8, uint8, bool, int32 or "
-            "int64, found "
-         << (type ? type->name.str()
-                  : "ONNX data type " + std::to_string(code));
+  return builder.emitError() << "expected " << role << " " << quote(name)
+                             << " to be a tensor of booleans, integers or "
+                                "floats of at least 16 bits, "
+                                "found ONNX data type "
+                             << code;
 }
 
 static std::optional<Shape> getDeclaredShape(const TypeProto::Tensor &type) {
@@ -216,7 +222,7 @@ Tensor Importer::lookup(StringRef name, Node &reader) {
     return {};
   }
   reader.refuse("tensor {0} is listed as an output of an operator that has "
-                "fewer outputs",
+                "fewer outputs, or nothing gives it",
                 quote(name));
   return {};
 }
@@ -230,11 +236,42 @@ static DataType inferType(const Node &node, Value output) {
   return DataType::of(getElementType(output));
 }
 
+Value Importer::importCall(Node &node, const FunctionProto &function,
+                           const NodeProto &call) {
+  SmallVector<Tensor> arguments;
+  for (const Tensor &input :
+       ArrayRef(node.inputs).take_front(function.input_size()))
+    if (input.value)
+      arguments.push_back(input);
+  GraphProto body = instantiate(function, call);
+  return node.setOutputs(node.importGraph(body, arguments));
+}
+
+/// Notes the unknown operators within `node`, which cannot be imported.
+void Importer::findUnknown(const NodeProto &node) {
+  SmallVector<const NodeProto *> pending = {&node};
+  while (!pending.empty()) {
+    const NodeProto &next = *pending.pop_back_val();
+    for (const AttributeProto &attribute : next.attribute())
+      if (attribute.name() == "body")
+        llvm::append_range(pending,
+                           llvm::make_pointer_range(attribute.g().node()));
+    if (findOperator(getOperatorName(next)))
+      continue;
+    const FunctionProto *function = functions.find(next);
+    if (!function)
+      refusals.addOperator(getOperatorName(next), getName(next));
+    else if (searched.insert(function).second)
+      llvm::append_range(pending, llvm::make_pointer_range(function->node()));
+  }
+}
+
 LogicalResult Importer::importNode(NodeProto &source) {
   std::string kind = getOperatorName(source);
   const OperatorRow *row = findOperator(kind);
-  if (!row) {
-    refusals.addOperator(kind, getName(source));
+  const FunctionProto *function = row ? nullptr : functions.find(source);
+  if (!row && !function) {
+    findUnknown(source);
     return failure();
   }
   Node node(source, model, builder.getBuilder(), getLocation(source, context));
@@ -243,11 +280,13 @@ LogicalResult Importer::importNode(NodeProto &source) {
     if (!node.inputs.emplace_back(lookup(input, node)).value && !input.empty())
       hasInputs = false;
   if (!hasInputs || hasStopped) {
-    if (row->check)
+    if (row && row->check)
       row->check(node);
+    findUnknown(source);
     return failure();
   }
-  SmallVector<Value> outputs = {importAs(node, kind)};
+  SmallVector<Value> outputs = {row ? importAs(node, kind)
+                                    : importCall(node, *function, source)};
   hasStopped |= builder.isFull();
   llvm::append_range(outputs, node.moreOutputs);
   if (failed(builder.checkLimits(node, outputs)))
@@ -288,20 +327,30 @@ void Importer::suggestCut(ArrayRef<NodeOutline> nodes,
     if (!scope.initializers.contains(input.name()))
       inputs.push_back(input.name());
   auto canBeOutput = [&](StringRef name) {
-    auto [value, type] = scope.tensors.lookup(name);
+    Value value = scope.tensors.lookup(name).value;
     return value && !scope.refused.contains(name) &&
-           type.getPortType(context) && countElements(getShape(value)) > 0;
+           countElements(getShape(value)) > 0;
   };
   cut = findCut(nodes, inputs, llvm::to_vector_of<StringRef>(outputs),
                 canBeOutput);
 }
 
-FailureOr<SmallVector<Tensor>> Importer::importBranch(GraphProto &branch) {
-  scopes.emplace_back(branch);
+FailureOr<SmallVector<Tensor>>
+Importer::importNested(GraphProto &graph, ArrayRef<Tensor> arguments) {
+  expanded += graph.node_size() + 1;
+  if (std::ssize(scopes) > kMaxNesting || expanded > kMaxOperations) {
+    hasStopped = true;
+    return builder.emitError()
+           << "its functions and loops nest deeper than " << kMaxNesting
+           << ", or expand to more than " << kMaxOperations << " nodes";
+  }
+  Scope &scope = scopes.emplace_back(graph);
   llvm::scope_exit leave([&] { scopes.pop_back(); });
-  SmallVector<std::string> outputs = getOutputNames(branch);
+  for (auto [input, argument] : llvm::zip_equal(graph.input(), arguments))
+    scope.tensors[input.name()] = argument;
+  SmallVector<std::string> outputs = getOutputNames(graph);
   FailureOr<SmallVector<NodeProto *>> nodes =
-      Topology(branch, context, findCaptured(branch)).sort(outputs);
+      Topology(graph, context, findCaptured(graph)).sort(outputs);
   if (failed(nodes))
     return failure();
   importNodes(*nodes);
@@ -342,15 +391,20 @@ Value Importer::importOutput(StringRef name, int64_t declared) {
 
 OwningOpRef<ModuleOp> Importer::importGraph() {
   GraphProto &graph = *proto.mutable_graph();
-  Topology topology(graph, context);
+  auto exists = [&](StringRef name) { return defines(graph, name); };
   FailureOr<std::vector<std::string>> outputs =
-      selectOutputs(*context, options, getOutputNames(graph),
-                    [&](StringRef name) { return topology.defines(name); });
-  if (failed(outputs))
+      selectOutputs(*context, options, getOutputNames(graph), exists);
+  if (failed(outputs) || failed(checkCutInputs(*context, options, exists)))
     return nullptr;
-  FailureOr<SmallVector<NodeProto *>> nodes = topology.sort(*outputs);
+  cutAbove(graph, options.inputs);
+  FailureOr<SmallVector<NodeProto *>> nodes =
+      Topology(graph, context).sort(*outputs);
   if (failed(nodes))
     return nullptr;
+  if (!options.inputs.empty())
+    dropUnreadInputs(graph, static_cast<int>(options.inputs.size()), *nodes,
+                     *outputs);
+  scopes.emplace_back(graph);
   hasStopped = failed(importInputs());
   std::vector<NodeOutline> outlines = importNodes(*nodes);
   if (hasStopped)

@@ -13,7 +13,7 @@ static Value multiply(Node &n, Value a, Value b) {
     a = insertAxis(n, a, 0);
   if (isColumn)
     b = insertAxis(n, b, 1);
-  Value product = n.matmul(a, b);
+  Value product = multiplyMatrices(n, a, b);
   if (n.hasFailed())
     return product;
   Shape shape(getShape(product));
@@ -25,7 +25,7 @@ static Value multiply(Node &n, Value a, Value b) {
 }
 
 static Value importMatMul(Node &n) {
-  return multiply(n, n.floatInput(0), n.floatInput(1));
+  return wrapIntegers(n, multiply(n, n.input(0), n.input(1)));
 }
 
 static Value importGemm(Node &n) {
@@ -34,16 +34,18 @@ static Value importGemm(Node &n) {
     n.expectRank("A", n.input(0), 2);
   n.expectRank("B", n.input(1), 2);
   auto operand = [&](size_t index, StringRef transposes) {
-    Value matrix = n.floatInput(index);
+    Value matrix = n.input(index);
     return n.getFlag(transposes) ? transposeMatrices(n, matrix) : matrix;
   };
   auto scale = [&](Value value, StringRef name) {
     float factor = n.getFloat(name, 1);
+    if (getElementType(value).isInteger() && factor != std::trunc(factor))
+      n.refuse("expected a whole {0} for integers, found {1}", name, factor);
     return factor == 1 ? value : n.mul(value, n.scalar(factor, value));
   };
   Value a = operand(0, "transA"), b = operand(1, "transB");
   Value product = scale(multiply(n, a, b), "alpha");
-  Value c = n.floatInput(2);
+  Value c = n.input(2);
   if (!c || n.getFloat("beta", 1) == 0)
     return product;
   n.expectBroadcast("a bias", c, product);

@@ -106,11 +106,57 @@ Tensor Node::getTensor(StringRef attribute) {
   return {};
 }
 
-FailureOr<SmallVector<Tensor>> Node::importBranch(StringRef attribute) {
-  AttributeProto *found = find(attribute, AttributeProto::GRAPH);
-  if (!found)
-    return failure();
-  return model.importBranch(*found->mutable_g());
+StringRef Node::getString(StringRef attribute) {
+  const AttributeProto *found = find(attribute, AttributeProto::STRING);
+  return found ? StringRef(found->s()) : "";
+}
+
+SmallVector<StringRef> Node::getStrings(StringRef attribute) {
+  const AttributeProto *found = find(attribute, AttributeProto::STRINGS);
+  return found ? llvm::to_vector_of<StringRef>(found->strings())
+               : SmallVector<StringRef>();
+}
+
+GraphProto *Node::getGraph(StringRef attribute) {
+  if (AttributeProto *found = find(attribute, AttributeProto::GRAPH))
+    return found->mutable_g();
+  refuse("attribute '{0}' is missing", attribute);
+  return nullptr;
+}
+
+SmallVector<Tensor> Node::importGraph(GraphProto &graph,
+                                      ArrayRef<Tensor> arguments) {
+  if (std::ssize(arguments) != graph.input_size())
+    refuse("expected its graph to have {0} input(s), found {1}",
+           arguments.size(), graph.input_size());
+  if (hasFailed())
+    return {};
+  FailureOr<SmallVector<Tensor>> outputs = model.importGraph(graph, arguments);
+  if (failed(outputs) || outputs->empty())
+    refuse("cannot import its graph {0}", quote(graph.name()));
+  return outputs.value_or(SmallVector<Tensor>());
+}
+
+Value Node::setOutputs(ArrayRef<Tensor> tensors) {
+  if (tensors.empty())
+    return refuse("it computes nothing");
+  for (const Tensor &tensor : tensors.drop_front())
+    moreOutputs.push_back(tensor.value);
+  for (const Tensor &tensor : tensors)
+    outputTypes.push_back(tensor.type);
+  return tensors.front().value;
+}
+
+double Node::getScalar(size_t index, StringRef name) {
+  std::optional<HostTensor> content =
+      evaluateList(name, reshape(input(index), {}));
+  return content ? content->get(0) : 0;
+}
+
+int64_t Node::getInteger(size_t index, StringRef name) {
+  // Nothing that it counts is this large, and sums of two cannot overflow.
+  double number = getScalar(index, name);
+  return static_cast<int64_t>(std::fmin(std::fmax(number, -0x1p61), 0x1p61));
 }
 
 size_t Node::findWord(StringRef attribute, ArrayRef<StringRef> words) {

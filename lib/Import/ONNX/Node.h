@@ -16,8 +16,10 @@ struct ModelState {
   KnownValues constants;
   /// What the constants of one float64 were, before they were rounded to `f32`.
   DenseMap<Value, double> doubles;
-  /// Imports a nested graph in place, and returns its outputs.
-  std::function<FailureOr<SmallVector<Tensor>>(GraphProto &)> importBranch;
+  /// Imports a nested graph in place, with these inputs, and returns its
+  /// outputs.
+  std::function<FailureOr<SmallVector<Tensor>>(GraphProto &, ArrayRef<Tensor>)>
+      importGraph;
 };
 
 /// A node's inputs and attributes, and a builder at its location.
@@ -60,8 +62,19 @@ public:
   DataType getDataType(StringRef attribute);
   /// Returns a constant with the content of a tensor attribute.
   Tensor getTensor(StringRef attribute);
-  /// Imports a graph attribute in place, and returns its outputs.
-  FailureOr<SmallVector<Tensor>> importBranch(StringRef attribute);
+  StringRef getString(StringRef attribute);
+  SmallVector<StringRef> getStrings(StringRef attribute);
+  /// Returns a graph attribute, or fails and returns null.
+  GraphProto *getGraph(StringRef attribute);
+  /// Imports `graph` in place, which uses it up, and returns its outputs. Fails
+  /// the node if it cannot.
+  SmallVector<Tensor> importGraph(GraphProto &graph,
+                                  ArrayRef<Tensor> arguments = {});
+  /// Makes `tensors` the node's outputs, and returns the first.
+  Value setOutputs(ArrayRef<Tensor> tensors);
+  /// Returns an input of one element that must be known at compile time.
+  double getScalar(size_t index, StringRef name);
+  int64_t getInteger(size_t index, StringRef name);
 
   /// Returns what the word in `attribute` stands for; by default, the first.
   template <typename T>

@@ -155,18 +155,76 @@ static Value importLogSoftmax(Node &n) {
   return logSoftmax(n, n.floatInput(), getSoftmaxAxes(n));
 }
 
+static Value importHardmax(Node &n) {
+  Value x = n.floatInput();
+  Shape axes = getSoftmaxAxes(n);
+  if (n.hasFailed())
+    return nullptr;
+  ArrayRef<int64_t> shape = getShape(x);
+  Shape rows = {countElements(shape.take_front(axes.front())),
+                countElements(shape.slice(axes.front(), axes.size())),
+                countElements(shape.drop_front(axes.back() + 1))};
+  Value first =
+      findExtreme(n, Extreme::Greatest, n.reshape(x, rows), 1, /*keep=*/false);
+  return n.reshape(n.cast(matchPositions(n, first, 1, rows[1]), n.getF32()),
+                   shape);
+}
+
+static Value importLpNormalization(Node &n) {
+  Value x = n.floatInput();
+  int64_t p = n.getInt("p", 2),
+          axis = n.resolveAxis(n.getInt("axis", -1), getRank(x));
+  if (p != 1 && p != 2)
+    return n.refuse("expected p to be 1 or 2, found {0}", p);
+  Value norm = n.reduce(Reduction::Sum,
+                        n.unary(p == 1 ? Function::Abs : Function::Square, x),
+                        axis, /*keep=*/true);
+  if (p == 2)
+    norm = n.unary(Function::Sqrt, norm);
+  // A vector of zeros stays one.
+  return n.div(x, n.add(norm, n.binary(Operator::Equal, norm, n.scalar(0, x))));
+}
+
+static Value importMeanVarianceNormalization(Node &n) {
+  Value x = n.floatInput();
+  Shape axes = n.resolveAxes(
+      n.has("axes") ? n.getInts("axes") : Shape{kN, kH, kW}, getRank(x));
+  llvm::sort(axes);
+  // ONNX adds 1e-9 to the deviation.
+  return n.normalize(Normalization::Standard, x, axes, 1e-18F);
+}
+
+/// ONNX Runtime's, which has the channels last by default and may end in a
+/// SiLU.
+static Value importGroupNorm(Node &n) {
+  bool isLast = n.getFlag("channels_last", true);
+  Value x = n.floatInput();
+  if (!n.expectRank("an input", x, 4))
+    return nullptr;
+  x = isLast ? n.toChannelsFirst(x) : x;
+  x = scaleChannels(n, n.normalize(Normalization::Standard, x, {kC, kH, kW},
+                                   getEpsilon(n), n.getInt("groups")));
+  if (n.getFlag("activation"))
+    x = n.unary(Function::Silu, x);
+  return isLast ? n.toChannelsLast(x) : x;
+}
+
 ArrayRef<OperatorRow> convc::onnx::getNormalizationOperators() {
   static constexpr OperatorRow rows[] = {
       {"BatchNormalization", 5, importBatchNormalization,
        checkBatchNormalization},
       {"GroupNormalization", 3, importGroupNormalization},
+      {"Hardmax", 1, importHardmax},
       {"InstanceNormalization", 3, importInstanceNormalization},
       {"LRN", 1, importLRN},
       {"LayerNormalization", 2, importLayerNormalization},
       {"LogSoftmax", 1, importLogSoftmax},
+      {"LpNormalization", 1, importLpNormalization},
+      {"MeanVarianceNormalization", 1, importMeanVarianceNormalization},
       {"RMSNormalization", 2, importRMSNormalization},
       {"SimplifiedLayerNormalization", 2, importRMSNormalization},
       {"Softmax", 1, importSoftmax},
+      {"com.microsoft.GroupNorm", 3, importGroupNorm},
       {"com.microsoft.SkipLayerNormalization", 3,
        importSkipNormalization<Normalization::Standard>},
       {"com.microsoft.SkipSimplifiedLayerNormalization", 3,

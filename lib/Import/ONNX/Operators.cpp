@@ -13,11 +13,17 @@ static const std::map<StringRef, OperatorRow> &getOperators() {
   static const auto operators = [] {
     std::map<StringRef, OperatorRow> rows;
     for (ArrayRef<OperatorRow> family :
-         {getAttentionOperators(), getConstantOperators(),
-          getElementwiseOperators(), getMatrixOperators(),
-          getNormalizationOperators(), getQuantizationOperators(),
-          getQuantizedOperators(), getReductionOperators(),
-          getResizeOperators(), getViewOperators(), getWindowOperators()})
+         {getActivationOperators(),   getAttentionOperators(),
+          getComparisonOperators(),   getConstantOperators(),
+          getControlFlowOperators(),  getEinsumOperators(),
+          getElementwiseOperators(),  getFusedOperators(),
+          getIndexingOperators(),     getLossOperators(),
+          getMatrixOperators(),       getNormalizationOperators(),
+          getQuantizationOperators(), getQuantizedOperators(),
+          getRecurrentOperators(),    getReductionOperators(),
+          getResizeOperators(),       getSignalOperators(),
+          getViewOperators(),         getWarpOperators(),
+          getWindowOperators()})
       for (const OperatorRow &row : family)
         rows.emplace(row.name, row);
     return rows;
@@ -39,6 +45,18 @@ Value convc::onnx::importAs(Node &node, StringRef name) {
     row->check(node);
   Value result = node.hasFailed() ? nullptr : row->import(node);
   return node.hasFailed() ? nullptr : result;
+}
+
+Value convc::onnx::importAs(Node &node, StringRef name,
+                            ArrayRef<Value> operands) {
+  SmallVector<Tensor> inputs;
+  for (Value operand : operands)
+    inputs.push_back({operand, DataType::of(operand ? getElementType(operand)
+                                                    : node.getF32())});
+  std::swap(inputs, node.inputs);
+  Value result = importAs(node, name);
+  std::swap(inputs, node.inputs);
+  return result;
 }
 
 SmallVector<std::string> convc::listONNXOperators() {

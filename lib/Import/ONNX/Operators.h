@@ -25,16 +25,26 @@ struct OperatorRow {
 };
 
 // The table of each family.
+ArrayRef<OperatorRow> getActivationOperators();
 ArrayRef<OperatorRow> getAttentionOperators();
+ArrayRef<OperatorRow> getComparisonOperators();
 ArrayRef<OperatorRow> getConstantOperators();
+ArrayRef<OperatorRow> getControlFlowOperators();
+ArrayRef<OperatorRow> getEinsumOperators();
 ArrayRef<OperatorRow> getElementwiseOperators();
+ArrayRef<OperatorRow> getFusedOperators();
+ArrayRef<OperatorRow> getIndexingOperators();
+ArrayRef<OperatorRow> getLossOperators();
 ArrayRef<OperatorRow> getMatrixOperators();
 ArrayRef<OperatorRow> getNormalizationOperators();
 ArrayRef<OperatorRow> getQuantizationOperators();
 ArrayRef<OperatorRow> getQuantizedOperators();
+ArrayRef<OperatorRow> getRecurrentOperators();
 ArrayRef<OperatorRow> getReductionOperators();
 ArrayRef<OperatorRow> getResizeOperators();
+ArrayRef<OperatorRow> getSignalOperators();
 ArrayRef<OperatorRow> getViewOperators();
+ArrayRef<OperatorRow> getWarpOperators();
 ArrayRef<OperatorRow> getWindowOperators();
 
 /// Returns the row of the operator `name`, or null.
@@ -42,6 +52,22 @@ const OperatorRow *findOperator(StringRef name);
 
 /// Builds `node` as the operator `name`. Returns null if the node has failed.
 Value importAs(Node &node, StringRef name);
+
+/// Likewise on other `operands`, with the node's attributes.
+Value importAs(Node &node, StringRef name, ArrayRef<Value> operands);
+
+/// Applies an activation that an attribute names. Its constants are dropped
+/// from the front of `alphas` and `betas`, or else are the defaults.
+Value activate(Node &node, StringRef name, Value input,
+               ArrayRef<double> &alphas, ArrayRef<double> &betas);
+
+/// Returns `input`, which holds the node's first input's type, wrapped into its
+/// range; or into that of `type`.
+Value wrapIntegers(Node &node, Value input, std::optional<DataType> type = {});
+
+/// Reads the window of a node over `input`, with its explicit pads or those
+/// that `auto_pad` gives. `weights` is null for a pool.
+WindowAxes readPaddedWindow(Node &node, Value input, Value weights = nullptr);
 
 } // namespace convc::onnx
 

@@ -57,15 +57,8 @@ Value convc::onnx::quantize(Node &n, Value x, Parameters parameters,
     n.refuse("cannot quantise to {0}", type.name);
   if (n.hasFailed())
     return x;
-  if (type.bits == 8)
-    return n.quantize(x, scale, zeroPoint);
-  // Other widths saturate short of the type that holds them.
-  auto count = static_cast<float>(1 << type.bits);
-  float least = type.kind == DataType::Signed ? -count / 2 : 0;
-  Value steps = n.unary(Function::Round, n.binary(Operator::Div, x, scale));
-  Value codes = n.add(steps, n.cast(zeroPoint, n.getF32()));
-  return n.cast(n.unary(Function::Clip, codes, {least, least + count - 1}),
-                getElementType(zeroPoint));
+  return quantizeTo(n, x, scale, zeroPoint, type.bits,
+                    type.kind == DataType::Signed);
 }
 
 Value convc::onnx::convertBlocks(Node &n, Value x, Parameters parameters,

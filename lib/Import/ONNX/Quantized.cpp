@@ -57,20 +57,15 @@ static Value getProductScale(Node &n) {
 
 /// Builds the float operator `name` on `operands`, with the node's attributes.
 static Value compute(Node &n, StringRef name, ArrayRef<Value> operands) {
-  SmallVector<Tensor> inputs;
-  for (Value operand : operands)
-    inputs.push_back({operand, DataType::of(operand ? getElementType(operand)
-                                                    : n.getF32())});
+  SmallVector<Value> inputs(operands);
   // ONNX Runtime's extensions may hold the channels last.
   Shape order;
   if (n.getFlag("channels_last") && getRank(operands[0]) > 2) {
     order = llvm::to_vector<6>(llvm::seq(getRank(operands[0])));
     std::rotate(order.begin() + 1, order.end() - 1, order.end());
-    inputs[0].value = n.transpose(operands[0], order);
+    inputs[0] = n.transpose(operands[0], order);
   }
-  std::swap(inputs, n.inputs);
-  Value result = importAs(n, name);
-  std::swap(inputs, n.inputs);
+  Value result = importAs(n, name, inputs);
   if (!result || order.empty())
     return result;
   return n.transpose(result, mlir::invertPermutationVector(order));
@@ -200,6 +195,38 @@ static Value computeIntegerSum(Node &n, StringRef name,
   return sum(n, name, operands[0], operands[1]);
 }
 
+/// Multiplies floats by input 1, whose scale and zero point are the inputs
+/// `scale` and `zeroPoint`, and adds the input after that.
+static Value multiplyByCodes(Node &n, Value x, size_t scale, size_t zeroPoint) {
+  Value codes = n.input(1);
+  Parameters parameters = {n.floatInput(scale), n.input(zeroPoint)
+                                                    ? n.input(zeroPoint)
+                                                    : n.scalar(0, codes)};
+  Value product = compute(
+      n, "MatMul",
+      {x, dequantize(n, codes, shapeParameters(n, parameters, codes, -1))});
+  Value bias = n.floatInput(zeroPoint + 1);
+  return product && bias ? n.add(product, bias) : product;
+}
+
+static Value importMatMulIntegerToFloat(Node &n) {
+  Value codes = n.input();
+  Parameters parameters = {n.floatInput(2),
+                           n.input(4) ? n.input(4) : n.scalar(0, codes)};
+  return multiplyByCodes(
+      n, dequantize(n, codes, shapeParameters(n, parameters, codes, -2)), 3, 5);
+}
+
+static Value importDynamicQuantizeMatMul(Node &n) {
+  Value codes = importAs(n, "DynamicQuantizeLinear");
+  if (!codes)
+    return nullptr;
+  Parameters parameters = {n.moreOutputs[0], n.moreOutputs[1]};
+  n.moreOutputs.clear();
+  n.outputTypes.clear();
+  return multiplyByCodes(n, dequantize(n, codes, parameters), 2, 3);
+}
+
 /// Returns the first `columns` codes in each row of a constant of packed bytes.
 static Value unpackRows(Node &n, Value packed, int64_t rows, int64_t columns,
                         int64_t bits) {
@@ -246,6 +273,8 @@ ArrayRef<OperatorRow> convc::onnx::getQuantizedOperators() {
        [](Node &n) { return computeIntegerSum(n, "MatMul", {-2, -1}); }},
       {"QLinearConv", 8, importQLinearConv},
       {"QLinearMatMul", 8, importQLinearMatMul},
+      {"com.microsoft.DynamicQuantizeMatMul", 3, importDynamicQuantizeMatMul},
+      {"com.microsoft.MatMulIntegerToFloat", 4, importMatMulIntegerToFloat},
       {"com.microsoft.MatMulNBits", 3, importMatMulNBits},
       {"com.microsoft.QGemm", 6, importQGemm},
       {"com.microsoft.QLinearAdd", 2,

@@ -2,6 +2,8 @@
 
 #include "Operators.h"
 
+#include <cfloat>
+
 using namespace convc;
 using namespace convc::graph;
 using namespace convc::onnx;
@@ -22,49 +24,72 @@ static Value reduce(Node &n, Reduction kind, Value x) {
                       : n.reduce(kind, x, axes, n.getFlag("keepdims", true));
 }
 
-static Value unroll(Node &n, Operator kind) {
+template <Extreme extreme>
+static Value importReduceExtreme(Node &n) {
   Shape axes = getAxes(n);
-  return reduceUnrolled(n, kind, n.input(), axes, n.getFlag("keepdims", true));
+  return reduceExtreme(n, extreme, n.input(), axes,
+                       n.getFlag("keepdims", true));
 }
 
-static bool isWideInteger(Value tensor) {
-  return getElementType(tensor).isInteger(32) ||
-         getElementType(tensor).isInteger(64);
+template <Reduction kind>
+static Value importReduce(Node &n) {
+  return reduce(n, kind, n.input());
 }
-
-static Value importReduceMax(Node &n) {
-  if (isWideInteger(n.input()))
-    return unroll(n, Operator::Max);
-  return n.computeInFloat(
-      n.input(), [&](Value x) { return reduce(n, Reduction::Max, x); });
-}
-
-static Value importReduceMin(Node &n) {
-  if (isWideInteger(n.input()))
-    return unroll(n, Operator::Min);
-  return n.computeInFloat(n.input(), [&](Value x) {
-    return n.unary(Function::Neg,
-                   reduce(n, Reduction::Max, n.unary(Function::Neg, x)));
-  });
-}
-
-static Value importReduceProd(Node &n) { return unroll(n, Operator::Mul); }
 
 static Value importReduceMean(Node &n) {
-  return reduce(n, Reduction::Mean, n.floatInput());
+  Value x = n.input();
+  if (getElementType(x).isF32())
+    return reduce(n, Reduction::Mean, x);
+  Value sum = reduce(n, Reduction::Sum, x);
+  int64_t count = countElements(getShape(x)) /
+                  std::max<int64_t>(countElements(getShape(sum)), 1);
+  return n.div(sum, n.scalar(static_cast<double>(count), x));
 }
 
-static Value importReduceSum(Node &n) {
-  return reduce(n, Reduction::Sum, n.input());
+static Value importReduceL1(Node &n) {
+  Value sizes = importAs(n, "Abs");
+  return sizes ? reduce(n, Reduction::Sum, sizes) : nullptr;
 }
 
-template <Function function>
-static Value importSumOf(Node &n) {
-  return reduce(n, Reduction::Sum, n.unary(function, n.floatInput()));
+static Value sumSquares(Node &n, Value x) {
+  return reduce(n, Reduction::Sum,
+                getElementType(x).isF32() ? n.unary(Function::Square, x)
+                                          : n.mul(x, x));
 }
 
-static Value importReduceL2(Node &n) {
-  return n.unary(Function::Sqrt, importSumOf<Function::Square>(n));
+static Value importReduceSumSquare(Node &n) { return sumSquares(n, n.input()); }
+
+/// Applies `compute` to the input as floats, and truncates for integers.
+template <Value (*compute)(Node &, Value)>
+static Value importInFloat(Node &n) {
+  return n.cast(compute(n, n.cast(n.input(), n.getF32())),
+                getElementType(n.input()));
+}
+
+static Value getNorm(Node &n, Value x) {
+  return n.unary(Function::Sqrt, sumSquares(n, x));
+}
+
+static Value logSum(Node &n, Value x) {
+  return n.unary(Function::Log, reduce(n, Reduction::Sum, x));
+}
+
+static Value logSumExp(Node &n, Value x) {
+  // Subtracting the maximum keeps the exponentials from overflowing.
+  Shape axes = getAxes(n);
+  Value shift =
+      n.unary(Function::Clip,
+              reduceExtreme(n, Extreme::Greatest, x, axes, /*keep=*/true),
+              {-FLT_MAX, FLT_MAX});
+  Value rest = logSum(n, n.unary(Function::Exp, n.sub(x, shift)));
+  return n.add(rest, n.reshape(shift, getShape(rest)));
+}
+
+template <Reduction kind>
+static Value importAccumulate(Node &n) {
+  int64_t axis = n.resolveAxis(n.getInteger(1, "the axis"), getRank(n.input()));
+  return accumulate(n, kind, n.input(), axis, n.getFlag("exclusive"),
+                    n.getFlag("reverse"));
 }
 
 template <Reduction kind>
@@ -79,6 +104,7 @@ static Value importGlobalPool(Node &n) {
 
 template <Extreme extreme>
 static Value importArgExtreme(Node &n) {
+  n.outputTypes = {DataType::of(n.getI64())};
   Value x = n.input();
   int64_t axis = n.resolveAxis(n.getInt("axis", 0), getRank(x));
   bool keep = n.getFlag("keepdims", true);
@@ -92,16 +118,20 @@ ArrayRef<OperatorRow> convc::onnx::getReductionOperators() {
   static constexpr OperatorRow rows[] = {
       {"ArgMax", 1, importArgExtreme<Extreme::Greatest>},
       {"ArgMin", 1, importArgExtreme<Extreme::Least>},
+      {"CumProd", 2, importAccumulate<Reduction::Product>},
+      {"CumSum", 2, importAccumulate<Reduction::Sum>},
       {"GlobalAveragePool", 1, importGlobalPool<Reduction::Mean>},
       {"GlobalMaxPool", 1, importGlobalPool<Reduction::Max>},
-      {"ReduceL1", 1, importSumOf<Function::Abs>},
-      {"ReduceL2", 1, importReduceL2},
-      {"ReduceMax", 1, importReduceMax},
+      {"ReduceL1", 1, importReduceL1},
+      {"ReduceL2", 1, importInFloat<getNorm>},
+      {"ReduceLogSum", 1, importInFloat<logSum>},
+      {"ReduceLogSumExp", 1, importInFloat<logSumExp>},
+      {"ReduceMax", 1, importReduceExtreme<Extreme::Greatest>},
       {"ReduceMean", 1, importReduceMean},
-      {"ReduceMin", 1, importReduceMin},
-      {"ReduceProd", 1, importReduceProd},
-      {"ReduceSum", 1, importReduceSum},
-      {"ReduceSumSquare", 1, importSumOf<Function::Square>},
+      {"ReduceMin", 1, importReduceExtreme<Extreme::Least>},
+      {"ReduceProd", 1, importReduce<Reduction::Product>},
+      {"ReduceSum", 1, importReduce<Reduction::Sum>},
+      {"ReduceSumSquare", 1, importReduceSumSquare},
   };
   return rows;
 }

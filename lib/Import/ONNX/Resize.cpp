@@ -168,13 +168,31 @@ static Value extrapolate(Node &n, Value result, const ResizedAxis &resized,
                   n.scalar(n.getFloat("extrapolation_value", 0), result));
 }
 
-static bool isLinear(Node &n) {
+/// Returns the filter of the node's mode, or nothing for the nearest element.
+static std::optional<Filter> getFilter(Node &n) {
+  bool excludes = n.getFlag("exclude_outside");
+  Filter linear{std::nullopt, excludes},
+      cubic{n.getFloat("cubic_coeff_a", -0.75F), excludes};
   // Old exporters wrote "bilinear".
-  return n.getChoice<bool>(
-      "mode", {{"nearest", false}, {"linear", true}, {"bilinear", true}});
+  return n.getChoice<std::optional<Filter>>("mode", {{"nearest", std::nullopt},
+                                                     {"linear", linear},
+                                                     {"bilinear", linear},
+                                                     {"cubic", cubic}});
 }
 
-static void checkMode(Node &n) { isLinear(n); }
+static void checkMode(Node &n) { getFilter(n); }
+
+/// `stretches` has how much wider antialiasing makes the filter along each
+/// axis.
+static Value interpolate(Node &n, Value x, const Filter &filter,
+                         ArrayRef<ResizedAxis> axes,
+                         ArrayRef<double> stretches) {
+  if (!filter.cubic && llvm::count(stretches, 1) == std::ssize(axes))
+    return resizeLinear(n, x, axes);
+  for (auto [resized, stretch] : llvm::zip_equal(axes, stretches))
+    x = resizeFiltered(n, x, resized, filter, stretch);
+  return x;
+}
 
 static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
                     Rounding rounding) {
@@ -187,11 +205,14 @@ static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
   if (!n.isValid(shape))
     return nullptr;
   SmallVector<ResizedAxis> exact, nearest;
+  SmallVector<double> stretches;
   for (const Scaling &scaling : scalings) {
     if (scaling.getScale() == 1 && scaling.start == 0 && scaling.end == 1)
       continue;
     exact.push_back({scaling.axis});
     nearest.push_back({scaling.axis});
+    stretches.push_back(
+        n.getFlag("antialias") ? std::max(1 / scaling.getScale(), 1.0) : 1);
     for (int64_t x : llvm::seq(static_cast<int64_t>(scaling.count))) {
       double source = scaling.locate(static_cast<double>(x), mode);
       exact.back().sources.push_back(source);
@@ -200,9 +221,12 @@ static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
     }
   }
 
-  auto interpolate = [&](Value x) { return resizeLinear(n, x, exact); };
-  Value result = isLinear(n) ? n.computeInFloat(n.input(), interpolate)
-                             : resizeNearest(n, n.input(), nearest);
+  std::optional<Filter> filter = getFilter(n);
+  auto weigh = [&](Value x) {
+    return interpolate(n, x, *filter, exact, stretches);
+  };
+  Value result = filter ? n.computeInFloat(n.input(), weigh)
+                        : resizeNearest(n, n.input(), nearest);
   if (mode == Coordinates::Crop)
     for (const ResizedAxis &resized : exact)
       result =
@@ -235,11 +259,6 @@ static Value importResize(Node &n) {
                        {"ceil", Rounding::Ceil}});
   SmallVector<Scaling> scalings = readScalings(n, 2);
 
-  // The filter of antialiasing widens only where an axis shrinks.
-  if (n.getFlag("antialias") &&
-      llvm::any_of(scalings, [](const Scaling &s) { return s.getScale() < 1; }))
-    return n.refuse(
-        "antialiasing is not supported; export the model without it");
   if (mode == Coordinates::AlignCorners && !n.hasFailed() &&
       llvm::any_of(scalings, [](const Scaling &s) {
         return s.count > 1 && std::abs(s.getLength() - s.count) > 1e-3;

@@ -46,7 +46,7 @@ Expected<DataType> DataType::get(int64_t code) {
 
 DataType DataType::of(Type element) {
   return *llvm::find_if(kDataTypes, [&](const DataType &type) {
-    return type.getPortType(element.getContext()) == element;
+    return type.getExactType(element.getContext()) == element;
   });
 }
 
@@ -61,7 +61,7 @@ Type DataType::getHeldType(MLIRContext *context) const {
   return builder.getIntegerType(fits32 ? 32 : 64);
 }
 
-Type DataType::getPortType(MLIRContext *context) const {
+Type DataType::getExactType(MLIRContext *context) const {
   if (code == TensorProto::FLOAT16)
     return mlir::Float16Type::get(context);
   Type held = getHeldType(context);
@@ -150,7 +150,7 @@ Expected<HostTensor> convc::onnx::takeTensor(TensorProto &proto,
     for (char &byte : *bytes)
       byte = byte != 0 ? 1 : 0;
   Type held = type->getHeldType(context);
-  if (held == type->getPortType(context))
+  if (held == type->getExactType(context))
     return HostTensor(shape, held, std::move(*bytes));
   HostTensor tensor(shape, held);
   for (int64_t i = 0; i < count; ++i) {

@@ -28,8 +28,13 @@ struct DataType {
 
   /// The type that operators compute in.
   Type getHeldType(MLIRContext *context) const;
-  /// The type of a model's input or output, or null if there is none.
-  Type getPortType(MLIRContext *context) const;
+  /// The same type in the graph dialect, or null if that lacks it.
+  Type getExactType(MLIRContext *context) const;
+  /// The type of a model's input or output.
+  Type getPortType(MLIRContext *context) const {
+    Type exact = getExactType(context);
+    return exact ? exact : getHeldType(context);
+  }
 };
 
 /// A tensor of the model.

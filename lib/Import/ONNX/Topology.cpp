@@ -29,6 +29,16 @@ SmallVector<std::string> convc::onnx::getOutputNames(const GraphProto &graph) {
       graph.output(), [](const ValueInfoProto &port) { return port.name(); });
 }
 
+bool convc::onnx::defines(const GraphProto &graph, StringRef tensor) {
+  auto isNamed = [&](const auto &other) { return other.name() == tensor; };
+  return !tensor.empty() &&
+         (llvm::any_of(graph.input(), isNamed) ||
+          llvm::any_of(graph.initializer(), isNamed) ||
+          llvm::any_of(graph.node(), [&](const NodeProto &node) {
+            return llvm::is_contained(node.output(), tensor);
+          }));
+}
+
 llvm::StringSet<> convc::onnx::findCaptured(const GraphProto &graph) {
   llvm::StringSet<> captured;
   captured.insert_range(getOutputNames(graph));
@@ -83,7 +93,7 @@ Topology::findNeeded(ArrayRef<std::string> outputs) const {
     if (NodeProto *node = producers.lookup(tensor);
         node && needed.insert(node).second)
       pending.push_back(node);
-    return defines(tensor);
+    return defined.contains(tensor);
   };
   for (const std::string &output : outputs)
     if (!need(output))

@@ -24,6 +24,19 @@ SmallVector<std::string> getOutputNames(const GraphProto &graph);
 /// Returns the tensors that `graph` reads from the graphs around it.
 llvm::StringSet<> findCaptured(const GraphProto &graph);
 
+/// Returns whether a node, an input or an initialiser of `graph` gives
+/// `tensor`.
+bool defines(const GraphProto &graph, StringRef tensor);
+
+/// Makes `tensors` the first inputs of `graph`, of the type and shape that it
+/// declares for them, or else of floats. Nothing else then gives them.
+void cutAbove(GraphProto &graph, ArrayRef<std::string> tensors);
+
+/// Drops the inputs of `graph`, but for the first `kept`, that neither `nodes`
+/// nor `outputs` read.
+void dropUnreadInputs(GraphProto &graph, int kept, ArrayRef<NodeProto *> nodes,
+                      ArrayRef<std::string> outputs);
+
 /// How the nodes of a graph depend on each other.
 class Topology {
 public:
@@ -31,11 +44,6 @@ public:
   /// appended to the inputs of their nodes.
   Topology(GraphProto &graph, MLIRContext *context,
            const llvm::StringSet<> &outer = {});
-
-  /// Returns whether a node, an input or an initialiser gives `tensor`.
-  bool defines(StringRef tensor) const {
-    return producers.contains(tensor) || sources.contains(tensor);
-  }
 
   /// Returns the nodes that `outputs` need, each after those that it reads, and
   /// otherwise in the order of the file.

@@ -136,19 +136,22 @@ static Value importSlice(Node &n) {
   return n.create<SliceOp>(x, shape, getElementType(x), x, firsts, strides);
 }
 
-static Value importGather(Node &n) {
-  Value x = n.input(0), indices = n.input(1);
-  int64_t axis = n.resolveAxis(n.getInt("axis", 0), getRank(x));
-  Value result = n.gather(x, indices, axis);
-  if (n.hasFailed())
+static Value importCenterCropPad(Node &n) {
+  Value x = n.input();
+  Shape lengths = n.getInts("shape", 1),
+        axes = n.resolveAxes(n.getInts("axes"), getRank(x));
+  if (axes.empty())
+    llvm::append_range(axes, llvm::seq(getRank(x)));
+  if (lengths.size() != axes.size())
+    return n.refuse("expected {0} lengths, found {1}", axes.size(),
+                    lengths.size());
+  if (!n.expectLengths("lengths", lengths, 1))
     return nullptr;
-  int64_t length = getShape(x)[axis];
-  if (std::optional<HostTensor> known = n.evaluateIfCheap(indices))
-    for (int64_t index : known->getIntegers())
-      if (index < -length || index >= length)
-        return n.refuse("index {0} is out of range for axis {1} of {2}", index,
-                        axis, formatShape(getShape(x)));
-  return result;
+  for (auto [axis, length] : llvm::zip_equal(axes, lengths)) {
+    int64_t growth = length - getShape(x)[axis];
+    x = padAxis(n, x, axis, growth / 2, growth - growth / 2);
+  }
+  return x;
 }
 
 static Value importPad(Node &n) {
@@ -173,21 +176,20 @@ static Value importPad(Node &n) {
                                                   {"wrap", Border::Wrap}});
   if (border)
     return padWithBorder(n, x, low, high, *border);
-  std::optional<HostTensor> fill =
-      n.input(2) ? n.evaluateList("'constant_value'", n.input(2))
-                 : std::nullopt;
-  if (fill && fill->size() > 0)
-    return padWithValue(n, x, low, high, *fill);
-  return n.pad(x, low, high, n.getFloat("value", 0));
+  Value fill = n.input(2);
+  if (!fill || countElements(getShape(fill)) == 0)
+    return n.pad(x, low, high, n.getFloat("value", 0));
+  return padWithValue(n, x, low, high,
+                      n.reshape(n.slice(n.alongAxis(fill, 0, 1), 0, 0, 1), {}));
 }
 
 ArrayRef<OperatorRow> convc::onnx::getViewOperators() {
   static constexpr OperatorRow rows[] = {
+      {"CenterCropPad", 2, importCenterCropPad},
       {"Concat", 1, importConcat},
       {"DepthToSpace", 1, importBlockShuffle<depthToSpace>},
       {"Expand", 2, importExpand},
       {"Flatten", 1, importFlatten},
-      {"Gather", 2, importGather},
       {"Pad", 1, importPad},
       {"Reshape", 2, importReshape},
       {"Slice", 1, importSlice},

@@ -1,8 +1,4 @@
 //===- Windows.cpp - Convolutions and pools -------------------------------===//
-//
-// An operator over one spatial axis runs as one over a single row.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Operators.h"
 
@@ -29,188 +25,278 @@ static void checkWindow(Node &n) {
   int64_t axes = std::ssize(n.getInts("kernel_shape"));
   if (Value weights = n.input(1))
     axes = getRank(weights) - kH;
-  if (axes > 2)
-    n.refuse("only 1-D and 2-D windows are supported, found {0}-D", axes);
+  if (axes > 3)
+    n.refuse("only windows of 1 to 3 axes are supported, found {0}", axes);
 }
 
-/// Returns `tensor`, the node's input or weights, with two spatial axes.
-static Value toImage(Node &n, Value tensor) {
-  int64_t rank = getRank(n.input());
-  if (rank != 3 && rank != 4)
-    n.refuse("only 1-D and 2-D windows are supported; expected an input of "
-             "rank 3 or 4, found {0}",
-             formatShape(getShape(n.input())));
-  if (!n.expectRank("weights", tensor, rank) || rank == 4)
-    return tensor;
-  return insertAxis(n, tensor, kH);
+/// Returns the `count` values of attribute `name`, which are `fallback` if the
+/// node lacks it.
+static Shape readList(Node &n, StringRef name, size_t count, int64_t least,
+                      int64_t fallback) {
+  Shape values = n.getInts(name);
+  if (!values.empty() && values.size() != count)
+    n.refuse("expected {0} values in '{1}', found {2}", count, name,
+             values.size());
+  return values.empty() || !n.expectLengths(name, values, least)
+             ? Shape(count, fallback)
+             : values;
 }
 
-/// The inverse of `toImage`, for the node's result.
-static Value fromImage(Node &n, Value image) {
-  if (n.hasFailed() || getRank(n.input()) == 4)
-    return image;
-  ArrayRef<int64_t> shape = getShape(image);
-  return n.reshape(image, {shape[kN], shape[kC], shape[kW]});
+/// Reads a window of `sizes`, with explicit pads only.
+static WindowAxes readWindow(Node &n, ArrayRef<int64_t> sizes) {
+  size_t count = sizes.size();
+  n.expectLengths("kernel sizes", sizes, 1);
+  Shape strides = readList(n, "strides", count, 1, 1),
+        dilations = readList(n, "dilations", count, 1, 1), pads(2 * count, 0);
+  if (getAutoPad(n) == AutoPad::Explicit)
+    pads = readList(n, "pads", 2 * count, 0, 0);
+  WindowAxes axes;
+  for (size_t i : llvm::seq(count))
+    axes.push_back(
+        {sizes[i], strides[i], dilations[i], pads[i], pads[count + i]});
+  return axes;
 }
 
-/// Overwrites `values`, pairs for rows and columns, with attribute `name`. A
-/// 1-D operator gives only the second of each pair.
-static void readPairs(Node &n, StringRef name, MutableArrayRef<int64_t> values,
-                      int64_t least) {
-  Shape found = n.getInts(name);
-  if (found.empty() || !n.expectLengths(name, found, least))
-    return;
-  size_t stride = getRank(n.input()) == 3 ? 2 : 1;
-  if (found.size() * stride != values.size()) {
-    n.refuse("expected {0} values in '{1}', found {2}", values.size() / stride,
-             name, found.size());
-    return;
-  }
-  for (auto [index, value] : llvm::enumerate(found))
-    values[(index + 1) * stride - 1] = value;
-}
-
-/// Reads a window, with explicit pads only. `weights` is null for a pool.
-static Window readWindow(Node &n, Value weights) {
-  Window window;
-  if (n.hasFailed())
-    return window;
-  if (weights)
-    window.size = {getShape(weights)[kH], getShape(weights)[kW]};
+/// Likewise for the window over `input`. `weights` is null for a pool.
+static WindowAxes readWindow(Node &n, Value input, Value weights) {
+  int64_t rank = getRank(input);
+  if (rank < 3 || rank > 5)
+    n.refuse("expected an input of rank 3 to 5, found {0}",
+             formatShape(getShape(input)));
+  else if (weights)
+    n.expectRank("weights", weights, rank);
   else if (n.getInts("kernel_shape").empty())
     n.refuse("attribute 'kernel_shape' is missing");
-  readPairs(n, "kernel_shape", window.size, 1);
-  if (weights && getShape(weights).drop_front(2) != ArrayRef(window.size))
+  if (n.hasFailed())
+    return {};
+  Shape sizes = readList(n, "kernel_shape", rank - kH, 1, 1);
+  if (!weights)
+    return readWindow(n, sizes);
+  if (!n.getInts("kernel_shape").empty() &&
+      getShape(weights).drop_front(kH) != ArrayRef(sizes))
     n.refuse("kernel_shape is {0}, but the weights have the shape {1}",
-             formatShape(window.size), formatShape(getShape(weights)));
-  readPairs(n, "strides", window.strides, 1);
-  readPairs(n, "dilations", window.dilations, 1);
-  if (getAutoPad(n) == AutoPad::Explicit)
-    readPairs(n, "pads", window.pads, 0);
-  return window;
+             formatShape(sizes), formatShape(getShape(weights)));
+  return readWindow(n, getShape(weights).drop_front(kH));
 }
 
-/// Likewise, with the pads that `auto_pad` gives over `image`.
-static Window readPaddedWindow(Node &n, Value image, Value weights = nullptr) {
-  Window window = readWindow(n, weights);
-  AutoPad mode = getAutoPad(n);
-  return isSame(mode) ? padSame(n, image, window, mode == AutoPad::SameLower)
-                      : window;
+WindowAxes convc::onnx::readPaddedWindow(Node &n, Value input, Value weights) {
+  WindowAxes axes = readWindow(n, input, weights);
+  if (AutoPad mode = getAutoPad(n); isSame(mode) && !n.hasFailed())
+    for (auto [axis, length] :
+         llvm::zip_equal(axes, getShape(input).drop_front(kH)))
+      axis.padSame(length, mode == AutoPad::SameLower);
+  return axes;
 }
+
+//===----------------------------------------------------------------------===//
+// Convolutions
+//===----------------------------------------------------------------------===//
 
 static Value importConv(Node &n) {
-  Value x = toImage(n, n.floatInput(0)), weights = toImage(n, n.floatInput(1));
-  Window window = readPaddedWindow(n, x, weights);
-  return fromImage(
-      n, n.conv2d(x, weights, n.floatInput(2), window, n.getInt("group", 1)));
+  Value x = n.floatInput(0), weights = n.floatInput(1);
+  WindowAxes axes = readPaddedWindow(n, x, weights);
+  return convolve(n, x, weights, n.floatInput(2), axes, n.getInt("group", 1));
 }
 
 static Value importConvTranspose(Node &n) {
-  Value x = toImage(n, n.floatInput(0)), weights = toImage(n, n.floatInput(1));
-  Window window = readWindow(n, weights);
+  Value x = n.floatInput(0), weights = n.floatInput(1);
+  WindowAxes axes = readWindow(n, x, weights);
   AutoPad mode = getAutoPad(n);
   // A requested length of zero is none.
-  std::array<int64_t, 2> extra = {}, requested = {};
-  readPairs(n, "output_padding", extra, 0);
-  readPairs(n, "output_shape", requested, 1);
+  Shape extras = readList(n, "output_padding", axes.size(), 0, 0),
+        lengths = readList(n, "output_shape", axes.size(), 1, 0);
   if (n.hasFailed())
     return nullptr;
 
-  for (int axis : {0, 1}) {
-    int64_t length = getShape(x)[kH + axis], stride = window.strides[axis];
-    if (requested[axis] == 0 && isSame(mode))
-      requested[axis] = length * stride;
-    if (requested[axis] > 0) {
-      int64_t total = (length - 1) * stride + window.getSpan(axis) +
-                      extra[axis] - requested[axis];
+  for (auto [axis, length, extra, requested] :
+       llvm::zip_equal(axes, getShape(x).drop_front(kH), extras, lengths)) {
+    if (requested == 0 && isSame(mode))
+      requested = length * axis.stride;
+    if (requested > 0) {
+      int64_t total =
+          (length - 1) * axis.stride + axis.getSpan() + extra - requested;
       // An output longer than the full result grows at its end.
-      window.pads[axis] =
+      axis.before =
           std::max<int64_t>(total + (mode == AutoPad::SameUpper ? 0 : 1), 0) /
           2;
-      window.pads[axis + 2] = total - window.pads[axis];
+      axis.after = total - axis.before;
     }
-    window.pads[axis + 2] -= extra[axis];
+    axis.after -= extra;
   }
-  return fromImage(n, transposedConv2d(n, x, weights, n.floatInput(2), window,
-                                       n.getInt("group", 1)));
+  return convolveTransposed(n, x, weights, n.floatInput(2), axes,
+                            n.getInt("group", 1));
 }
 
-/// Returns the position along `axis` of each tap of `count` windows. A tap in
-/// the padding repeats the nearest one of its window that lies within `length`.
-static Shape locateTaps(const Window &window, int axis, int64_t count,
-                        int64_t length) {
-  Shape positions;
-  int64_t dilation = window.dilations[axis];
-  forEachPosition({count, window.size[axis]}, [&](ArrayRef<int64_t> at) {
-    int64_t position = window.locate(axis, at[0], at[1]);
-    if (position < 0)
-      position = llvm::mod(position, dilation);
-    else if (position >= length)
-      position -= roundUp(position - length + 1, dilation);
-    positions.push_back(std::clamp<int64_t>(position, 0, length - 1));
-  });
-  return positions;
+static Value importCol2Im(Node &n) {
+  Shape lengths = n.getInts("image_shape", 1);
+  WindowAxes axes = readWindow(n, n.getInts("block_shape", 2));
+  if (axes.size() != lengths.size() || axes.size() > kMaxRank / 2)
+    n.refuse("expected a block size for each of up to {0} axes", kMaxRank / 2);
+  if (!n.expectRank("an input", n.input(), 3) ||
+      !n.expectLengths("lengths", lengths, 1))
+    return nullptr;
+  Shape shape = {getShape(n.input())[kN], -1}, counts, order = {kN, kC};
+  for (auto [axis, length] : llvm::zip_equal(axes, lengths)) {
+    order.append({std::ssize(shape) + std::ssize(axes), std::ssize(shape)});
+    shape.push_back(axis.size);
+    counts.push_back(llvm::divideFloorSigned(length + axis.before + axis.after -
+                                                 axis.getSpan(),
+                                             axis.stride) +
+                     1);
+  }
+  if (!n.expectLengths("counts of blocks", counts, 1) ||
+      countElements(counts) != getShape(n.input()).back())
+    return n.refuse("expected {0} blocks, found {1}", formatShape(counts),
+                    getShape(n.input()).back());
+  shape.append(counts);
+  return foldTaps(n, n.transpose(reshapeInferring(n, n.input(), shape), order),
+                  axes, lengths);
 }
 
-/// Returns the offset in `image` of each of `maxima`, which `window` pooled. It
-/// gathers the taps of each window into a row, and finds the greatest.
-static Value locateMaxima(Node &n, Value image, Value maxima,
-                          const Window &window) {
-  ArrayRef<int64_t> from = getShape(image), to = getShape(maxima);
-  // The tables below have up to an entry for each tap of each window.
-  if (!n.isValid({countElements(to), window.size[0], window.size[1]}) ||
-      !n.expectLengths("the sizes of the tables behind 'Indices'",
-                       {countElements(to), window.getTaps(),
-                        to[kH] * window.size[0], to[kW] * window.size[1]},
-                       0) ||
-      !n.expectLengths("lengths", from.take_back(2), 1))
+//===----------------------------------------------------------------------===//
+// Pools
+//===----------------------------------------------------------------------===//
+
+/// Returns the offset of each plane of a tensor of `shape`, to broadcast at
+/// `rank`.
+static Value locatePlanes(Node &n, ArrayRef<int64_t> shape, int64_t rank) {
+  Shape planes(shape.take_front(kH));
+  planes.resize(rank, 1);
+  Value offsets = makeIntegerRange(
+      n, 0, countElements(shape),
+      std::max<int64_t>(countElements(shape.drop_front(kH)), 1), n.getI64());
+  return n.reshape(offsets, planes);
+}
+
+/// Returns the offset in `input` of each of `maxima`.
+static Value locateMaxima(Node &n, Value input, Value maxima,
+                          ArrayRef<WindowAxis> axes) {
+  ArrayRef<int64_t> lengths = getShape(input).drop_front(kH),
+                    counts = getShape(maxima).drop_front(kH);
+  if (!n.expectLengths("lengths", lengths, 1) ||
+      !n.expectLengths("lengths", counts, 1))
     return maxima;
-  std::array<Shape, 2> positions;
-  Value taps = image;
-  for (int axis : {1, 0}) {
-    positions[axis] = locateTaps(window, axis, to[kH + axis], from[kH + axis]);
-    Value table =
-        n.integers(positions[axis], {to[kH + axis], window.size[axis]});
-    taps = n.gather(taps, table, kH + axis);
-  }
-  taps = n.reshape(n.transpose(taps, {0, 1, 2, 4, 3, 5}),
-                   {countElements(to), window.getTaps()});
-  Value tap =
-      n.reshape(n.reduce(Reduction::ArgMax, taps, 1, /*keep=*/false), to);
-
-  Shape planes;
-  for (int64_t plane : llvm::seq(to[kN] * to[kC]))
-    planes.push_back(plane * from[kH] * from[kW]);
-  Value offsets = n.integers(planes, {to[kN], to[kC], 1, 1});
-  Shape strides =
-      n.getFlag("storage_order") ? Shape{1, from[kH]} : Shape{from[kW], 1};
-  for (int axis : {0, 1}) {
-    Shape steps, corners, firsts;
-    forEachPosition(window.size, [&](ArrayRef<int64_t> at) {
-      steps.push_back(at[axis] * window.dilations[axis] * strides[axis]);
-    });
-    for (int64_t i : llvm::seq(to[kH + axis])) {
-      corners.push_back(window.locate<int64_t>(axis, i, 0) * strides[axis]);
-      firsts.push_back(positions[axis][i * window.size[axis]] * strides[axis]);
+  Value rest = findGreatestTaps(n, input, axes, counts);
+  Value offsets = locatePlanes(n, getShape(input), getRank(input));
+  auto number = [&](int64_t value) { return n.integers(value, {}); };
+  for (size_t i = axes.size(); i-- > 0;) {
+    const WindowAxis &axis = axes[i];
+    Shape corners, firsts;
+    for (int64_t index : llvm::seq(counts[i])) {
+      corners.push_back(axis.locate(index, 0));
+      firsts.push_back(
+          std::max(corners.back(), llvm::mod(corners.back(), axis.dilation)));
     }
     auto spread = [&](const Shape &values) {
-      return n.alongAxis(n.integers(values, to[kH + axis]), kH + axis, 4);
+      return n.alongAxis(n.integers(values, counts[i]), static_cast<int64_t>(i),
+                         std::ssize(axes));
     };
-    Value step = n.gather(n.integers(steps, window.getTaps()), tap, 0);
+    Value tap = n.binary(Operator::Rem, rest, number(axis.size));
+    rest = n.div(rest, number(axis.size));
     // The first of equal taps wins, so only the padding in front ever does.
-    Value offset = n.add(spread(corners), step);
-    offsets = n.add(offsets, n.binary(Operator::Max, offset, spread(firsts)));
+    Value position = n.add(n.mul(tap, number(axis.dilation)), spread(corners));
+    position = n.binary(Operator::Max, position, spread(firsts));
+    position = n.binary(Operator::Min, position, number(lengths[i] - 1));
+    int64_t stride =
+        countElements(n.getFlag("storage_order") ? lengths.take_front(i)
+                                                 : lengths.drop_front(i + 1));
+    offsets = n.add(offsets, n.mul(position, number(stride)));
   }
   return offsets;
 }
 
 static Value pool(Node &n, Pooling kind, Value input) {
-  Value x = toImage(n, input);
-  Window window = readPaddedWindow(n, x);
-  Value result = n.pool2d(kind, x, window, n.getFlag("ceil_mode"));
+  WindowAxes axes = readPaddedWindow(n, input);
+  Value result = pool(n, kind, input, axes, n.getFlag("ceil_mode"));
   if (kind == Pooling::Max && n.countOutputs() > 1 && !n.hasFailed())
-    n.moreOutputs = {fromImage(n, locateMaxima(n, x, result, window))};
-  return fromImage(n, result);
+    n.moreOutputs = {locateMaxima(n, input, result, axes)};
+  return result;
+}
+
+/// Returns the norm of order `p` of what `add` adds up.
+static Value takeNorm(Node &n, function_ref<Value(Value)> add) {
+  auto p = static_cast<double>(n.getInt("p", 2));
+  if (p < 1)
+    return n.refuse("expected a positive p, found {0}", p);
+  Value sizes = n.unary(Function::Abs, n.floatInput());
+  Value sums = add(n.binary(Operator::Pow, sizes, n.scalar(p, sizes)));
+  return sums ? n.binary(Operator::Pow, sums, n.scalar(1 / p, sums)) : nullptr;
+}
+
+static Value importLpPool(Node &n) {
+  return takeNorm(n, [&](Value x) {
+    WindowAxes axes = readPaddedWindow(n, x);
+    Value rounded = pool(n, Pooling::PaddedMean, x);
+    // A mean is a multiple of the sum only if no window overhangs the padding.
+    double taps = 1;
+    for (size_t i = 0; i < axes.size() && !n.hasFailed(); ++i) {
+      int64_t last =
+          axes[i].locate(getShape(rounded)[kH + i] - 1, axes[i].size - 1);
+      axes[i].after = std::max<int64_t>(last + 1 - getShape(x)[kH + i], 0);
+      taps *= static_cast<double>(axes[i].size);
+    }
+    return n.mul(pool(n, Pooling::PaddedMean, x, axes), n.scalar(taps, x));
+  });
+}
+
+static Value importGlobalLpPool(Node &n) {
+  return takeNorm(n, [&](Value x) -> Value {
+    Value mean = importAs(n, "GlobalAveragePool", x);
+    if (!mean)
+      return nullptr;
+    return n.mul(mean, n.scalar(static_cast<double>(
+                                    countElements(getShape(x).drop_front(kH))),
+                                x));
+  });
+}
+
+static Value importMaxUnpool(Node &n) {
+  Value x = n.floatInput(), indices = n.input(1);
+  WindowAxes axes = readWindow(n, x, nullptr);
+  Shape shape = n.getInts("output_shape", 2);
+  if (n.hasFailed() || !n.expectShape("indices", indices, getShape(x)))
+    return nullptr;
+  ArrayRef<int64_t> counts = getShape(x).drop_front(kH);
+  if (shape.empty()) {
+    llvm::append_range(shape, getShape(x).take_front(kH));
+    for (auto [axis, count] : llvm::zip_equal(axes, counts))
+      shape.push_back(axis.locate(count - 1, axis.size) - axis.after);
+  }
+  if (std::ssize(shape) != getRank(x) ||
+      ArrayRef(shape).take_front(kH) != getShape(x).take_front(kH))
+    return n.refuse("cannot unpool {0} to {1}", formatShape(getShape(x)),
+                    formatShape(shape));
+  if (!n.expectLengths("lengths", shape, 1) || !n.isValid(shape))
+    return nullptr;
+
+  // Few enough indices can be compared with every position. More are looked for
+  // in the windows that they come from.
+  constexpr int64_t kMaxComparisons = 1 << 20;
+  int64_t count = countElements(getShape(x)), size = countElements(shape);
+  if (count * size <= kMaxComparisons) {
+    Value zeros = n.broadcast(n.scalar(0, x), size),
+          targets = n.reshape(indices, count);
+    return n.reshape(scatterElements(n, zeros, targets, n.reshape(x, count), 0,
+                                     std::nullopt),
+                     shape);
+  }
+  int64_t rank = kH + 2 * std::ssize(axes);
+  Value names = n.cast(locatePlanes(n, shape, rank), n.getI32());
+  ArrayRef<int64_t> lengths = ArrayRef(shape).drop_front(kH);
+  for (auto [i, axis] : llvm::enumerate(axes)) {
+    Shape spread(2 * (axes.size() - i), 1);
+    spread[0] = counts[i];
+    spread[1] = axis.size;
+    if (!n.expectLengths("the taps of an axis", counts[i] * axis.size, 1))
+      return nullptr;
+    HostTensor offsets(spread, n.getI32());
+    for (int64_t tap : llvm::seq(offsets.size()))
+      offsets.setInteger(tap, static_cast<uint64_t>(axis.locate(
+                                  tap / axis.size, tap % axis.size)) *
+                                  countElements(lengths.drop_front(i + 1)));
+    names = n.add(names, n.constant(offsets));
+  }
+  return unpool(n, x, n.cast(indices, n.getI32()), names, axes, lengths);
 }
 
 static Value importAveragePool(Node &n) {
@@ -227,9 +313,13 @@ static Value importMaxPool(Node &n) {
 ArrayRef<OperatorRow> convc::onnx::getWindowOperators() {
   static constexpr OperatorRow rows[] = {
       {"AveragePool", 1, importAveragePool, checkWindow},
+      {"Col2Im", 3, importCol2Im},
       {"Conv", 2, importConv, checkWindow},
       {"ConvTranspose", 2, importConvTranspose, checkWindow},
+      {"GlobalLpPool", 1, importGlobalLpPool},
+      {"LpPool", 1, importLpPool, checkWindow},
       {"MaxPool", 1, importMaxPool, checkWindow},
+      {"MaxUnpool", 2, importMaxUnpool},
   };
   return rows;
 }

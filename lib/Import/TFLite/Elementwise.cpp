@@ -31,17 +31,16 @@ static Results convertLeakyRelu(Node &node) {
                      node.getOptions<schema::LeakyReluOptions>().slope())};
 }
 
-/// Swaps ones and zeros.
-static Value negate(Node &node, Value truth) {
-  return node.sub(node.scalar(1, truth), truth);
+static Results convertSign(Node &node) {
+  return {getSign(node, node.input(0))};
 }
+static Results convertNot(Node &node) { return {isZero(node, node.input(0))}; }
 
 /// Truncates `floats` to the nearest integers that the output can hold. As in
 /// LiteRT, a NaN becomes the greatest.
 static Value saturate(Node &node, Value floats) {
   Type type = node.getOutputType();
-  unsigned bits = node.getOutput().isInt4 ? 4 : type.getIntOrFloatBitWidth();
-  float count = std::exp2(static_cast<float>(bits));
+  float count = std::exp2(static_cast<float>(node.getOutput().bits));
   float least = type.isUnsignedInteger() ? 0 : -count / 2, end = least + count;
   Value fits = node.binary(Binary::Less, floats, node.scalar(end, floats));
   Value clipped =
@@ -57,8 +56,7 @@ static Results convertCast(Node &node) {
   if (output.type.isF16())
     return {roundToHalf(node, input)};
   if (output.isBoolean)
-    input =
-        negate(node, node.binary(Binary::Equal, input, node.scalar(0, input)));
+    input = isZero(node, isZero(node, input));
   else if (getElementType(input).isF32() && output.type.isInteger())
     return {saturate(node, input)};
   return {node.cast(input, node.getOutputType())};
@@ -104,6 +102,30 @@ static Results convertComparison(Node &node) {
                     node.getOutputType())};
 }
 
+template <size_t first>
+static Results convertAtMost(Node &node) {
+  Value lhs = node.input(first);
+  return {compareAtMost(node, lhs, node.input(1 - first))};
+}
+
+static Results convertNotEqual(Node &node) {
+  return {isZero(node, combine(node, Binary::Equal))};
+}
+
+template <decltype(floorDivide) divide>
+static Results convertFloored(Node &node) {
+  Value lhs = node.input(0);
+  return {divide(node, lhs, node.input(1))};
+}
+
+/// Here a vector of conditions is along the first axis.
+static Results convertSelectRows(Node &node) {
+  Value condition = node.input(0), lhs = node.input(1), rhs = node.input(2);
+  if (getRank(condition) == 1)
+    condition = node.alongAxis(condition, 0, getRank(lhs));
+  return {node.select(condition, lhs, rhs)};
+}
+
 static Results convertSelect(Node &node) {
   Value condition = node.input(0), lhs = node.input(1), rhs = node.input(2);
   return {node.select(condition, lhs, rhs)};
@@ -128,8 +150,11 @@ ArrayRef<Converter> tflite::getElementwiseConverters() {
       {"ABS", 1, convertUnary<Function::Abs>},
       {"ADD", 2, convertActivated<Binary::Add, schema::AddOptions>},
       {"ADD_N", 1, convertAddN},
+      {"ATAN2", 2, convertBinary<Binary::Atan2>},
+      {"BITWISE_XOR", 2, convertBinary<Binary::Xor>},
       {"CAST", 1, convertCast, Domain::Codes},
       {"CEIL", 1, convertUnary<Function::Ceil>},
+      {"COS", 1, convertUnary<Function::Cos>},
       {"DENSIFY", 1, convertIdentity, Domain::Codes},
       {"DEQUANTIZE", 1, convertIdentity},
       {"DIV", 2, convertActivated<Binary::Div, schema::DivOptions>},
@@ -137,17 +162,25 @@ ArrayRef<Converter> tflite::getElementwiseConverters() {
       {"EQUAL", 2, convertComparison<Binary::Equal, 0>},
       {"EXP", 1, convertUnary<Function::Exp>},
       {"FLOOR", 1, convertUnary<Function::Floor>},
+      {"FLOOR_DIV", 2, convertFloored<floorDivide>},
+      {"FLOOR_MOD", 2, convertFloored<floorRemainder>},
       {"GELU", 1, convertGelu},
       {"GREATER", 2, convertComparison<Binary::Less, 1>},
+      {"GREATER_EQUAL", 2, convertAtMost<1>},
       {"HARD_SWISH", 1, convertUnary<Function::HardSwish>},
       {"LEAKY_RELU", 1, convertLeakyRelu},
       {"LESS", 2, convertComparison<Binary::Less, 0>},
+      {"LESS_EQUAL", 2, convertAtMost<0>},
       {"LOG", 1, convertUnary<Function::Log>},
+      {"LOGICAL_AND", 2, convertBinary<Binary::Min>},
+      {"LOGICAL_NOT", 1, convertNot},
+      {"LOGICAL_OR", 2, convertBinary<Binary::Max>},
       {"LOGISTIC", 1, convertUnary<Function::Sigmoid>},
       {"MAXIMUM", 2, convertBinary<Binary::Max>, Domain::OutputNumbers},
       {"MINIMUM", 2, convertBinary<Binary::Min>, Domain::OutputNumbers},
       {"MUL", 2, convertActivated<Binary::Mul, schema::MulOptions>},
       {"NEG", 1, convertUnary<Function::Neg>},
+      {"NOT_EQUAL", 2, convertNotEqual},
       {"POW", 2, convertBinary<Binary::Pow>},
       {"PRELU", 2, convertBinary<Binary::PRelu>},
       {"QUANTIZE", 1, convertIdentity},
@@ -156,9 +189,13 @@ ArrayRef<Converter> tflite::getElementwiseConverters() {
       {"RELU6", 1, convertUnary<Function::Clip, 0, 6>},
       {"RELU_0_TO_1", 1, convertUnary<Function::Clip, 0, 1>},
       {"RELU_N1_TO_1", 1, convertUnary<Function::Clip, -1, 1>},
+      {"RIGHT_SHIFT", 2, convertBinary<Binary::ShiftRight>},
       {"ROUND", 1, convertUnary<Function::Round>},
       {"RSQRT", 1, convertUnary<Function::Rsqrt>},
+      {"SELECT", 3, convertSelectRows, Domain::OutputNumbers},
       {"SELECT_V2", 3, convertSelect, Domain::OutputNumbers},
+      {"SIGN", 1, convertSign},
+      {"SIN", 1, convertUnary<Function::Sin>},
       {"SQRT", 1, convertUnary<Function::Sqrt>},
       {"SQUARE", 1, convertUnary<Function::Square>},
       {"SQUARED_DIFFERENCE", 2, convertSquaredDifference},

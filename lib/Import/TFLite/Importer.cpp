@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace convc;
 using namespace convc::tflite;
@@ -15,9 +16,12 @@ static const llvm::StringMap<Converter> &getConverters() {
   static const llvm::StringMap<Converter> converters = [] {
     llvm::StringMap<Converter> map;
     for (ArrayRef<Converter> family :
-         {getElementwiseConverters(), getMatrixConverters(),
-          getPaddingConverters(), getReductionConverters(),
-          getSliceConverters(), getSpatialConverters(), getViewConverters()})
+         {getControlFlowConverters(), getDetectionConverters(),
+          getElementwiseConverters(), getIndexingConverters(),
+          getMatrixConverters(), getPaddingConverters(),
+          getRecurrentConverters(), getReductionConverters(),
+          getSliceConverters(), getSpatialConverters(), getViewConverters(),
+          getVolumeConverters()})
       for (const Converter &converter : family)
         map.try_emplace(converter.kind, converter);
     return map;
@@ -31,12 +35,33 @@ static auto getPresentInputs(const Operator &op) {
 }
 
 namespace {
+class Importer;
+
+/// What the graphs of one file share.
+struct Shared {
+  Shared(const ImportOptions &options, MLIRContext &context)
+      : options(options), model(context, options), refusals(context) {}
+
+  const ImportOptions &options;
+  ModelBuilder model;
+  Refusals refusals;
+  KnownValues constants;
+  /// Whether a fault makes it useless to convert more. The other operators are
+  /// then only checked.
+  bool hasStopped = false;
+  /// The graphs that have been called, which keep their constants.
+  DenseMap<int32_t, std::unique_ptr<Importer>> graphs;
+  /// The calls in progress, and the operators that all calls have expanded to.
+  int64_t depth = 0, expanded = 0;
+};
+
+/// Imports one graph.
 class Importer {
 public:
-  Importer(const ModelFile &file, const ImportOptions &options,
-           MLIRContext &context)
-      : file(file), options(options), model(context, options),
-        refusals(context), operands(file.countTensors()),
+  Importer(ModelFile graph, Shared &shared)
+      : file(std::move(graph)), shared(shared), options(shared.options),
+        model(shared.model), refusals(shared.refusals),
+        hasStopped(shared.hasStopped), operands(file.countTensors()),
         isRefused(file.countTensors()) {}
 
   mlir::OwningOpRef<ModuleOp> run() {
@@ -47,11 +72,17 @@ public:
 
 private:
   mlir::OwningOpRef<ModuleOp> importGraph();
-  LogicalResult findOutputs();
+  LogicalResult findPorts();
   void selectOperators();
   void suggestCut();
   LogicalResult addInputs();
   LogicalResult convert(const Operator &op);
+  void convertAll();
+  SmallVector<Value> call(GraphBuilder &b, int32_t index,
+                          ArrayRef<Value> arguments);
+  SmallVector<Value> runNested(GraphBuilder &b, ArrayRef<Value> arguments);
+  Value decodeBlocks(GraphBuilder &b, Value codes,
+                     const schema::Blocks &blocks);
 
   /// Returns a result about tensor `index`, or fails `b` with its error.
   template <typename T>
@@ -65,23 +96,25 @@ private:
     return {model.getBuilder(), model.getBuilder().getUnknownLoc()};
   }
 
-  const ModelFile &file;
+  ModelFile file;
+  Shared &shared;
   const ImportOptions &options;
-  ModelBuilder model;
-  Refusals refusals;
-  KnownValues constants;
+  ModelBuilder &model;
+  Refusals &refusals;
+  bool &hasStopped;
+  /// Whether it is being called.
+  bool isRunning = false;
   /// By the index of the tensor.
   std::vector<Operand> operands;
   /// Whether an error has left it without a value.
   llvm::BitVector isRefused;
-  /// The tensor that each name means in `--outputs`.
+  /// The tensor that each name means in `--inputs` and `--outputs`.
   llvm::StringMap<int32_t> indices;
-  SmallVector<int32_t> outputs;
+  SmallVector<int32_t> inputs, outputs;
+  /// How many of the inputs `--inputs` names.
+  size_t cutInputs = 0;
   /// The operators that the outputs need, in order.
   std::vector<const Operator *> operators;
-  /// Whether a fault makes it useless to convert more. The other operators are
-  /// then only checked.
-  bool hasStopped = false;
   /// The `--outputs` to suggest.
   SmallVector<std::string> cut;
 };
@@ -91,7 +124,7 @@ private:
 // The part of the model to import
 //===----------------------------------------------------------------------===//
 
-LogicalResult Importer::findOutputs() {
+LogicalResult Importer::findPorts() {
   // Names need not be unique. A computed tensor is the likelier one to be
   // meant.
   for (int32_t index = 0; index < file.countTensors(); ++index)
@@ -102,10 +135,14 @@ LogicalResult Importer::findOutputs() {
 
   auto own = llvm::map_to_vector(
       file.getOutputs(), [&](int32_t index) { return file.getName(index); });
-  if (failed(selectOutputs(
-          *model.getBuilder().getContext(), options, own,
-          [&](StringRef name) { return indices.contains(name); })))
+  MLIRContext &context = *model.getBuilder().getContext();
+  auto exists = [&](StringRef name) { return indices.contains(name); };
+  if (failed(selectOutputs(context, options, own, exists)) ||
+      failed(checkCutInputs(context, options, exists)))
     return failure();
+  for (const std::string &name : options.inputs)
+    inputs.push_back(indices[name]);
+  cutInputs = inputs.size();
   for (const std::string &name : options.outputs)
     outputs.push_back(indices[name]);
   if (outputs.empty())
@@ -117,14 +154,21 @@ void Importer::selectOperators() {
   llvm::BitVector isNeeded(file.countTensors());
   for (int32_t index : outputs)
     isNeeded.set(index);
+  auto isCut = [&](int32_t i) {
+    return llvm::is_contained(ArrayRef(inputs).take_front(cutInputs), i);
+  };
   for (const Operator &op : llvm::reverse(file.getOperators())) {
-    if (llvm::none_of(op.outputs, [&](int32_t i) { return isNeeded[i]; }))
+    if (llvm::none_of(op.outputs,
+                      [&](int32_t i) { return isNeeded[i] && !isCut(i); }))
       continue;
     operators.push_back(&op);
     for (int32_t index : getPresentInputs(op))
       isNeeded.set(index);
   }
   std::ranges::reverse(operators);
+  for (int32_t index : file.getInputs())
+    if (cutInputs == 0 || (isNeeded[index] && !isCut(index)))
+      inputs.push_back(index);
 }
 
 void Importer::suggestCut() {
@@ -145,11 +189,10 @@ void Importer::suggestCut() {
     int32_t index = indices.at(name);
     Value value = operands[index].value;
     return value && !isRefused[index] &&
-           !cantFail(file.getTensor(index)).isInt4 &&
+           cantFail(file.getTensor(index)).bits != 4 &&
            countElements(getShape(value)) > 0;
   };
-  cut = findCut(nodes, getNames(file.getInputs()), getNames(outputs),
-                canBeOutput);
+  cut = findCut(nodes, getNames(inputs), getNames(outputs), canBeOutput);
 }
 
 //===----------------------------------------------------------------------===//
@@ -169,7 +212,7 @@ std::optional<T> Importer::unwrap(GraphBuilder &b, int32_t index,
 std::optional<Tensor> Importer::getPort(int32_t index) {
   GraphBuilder b = getBuilder();
   std::optional<Tensor> tensor = unwrap(b, index, file.getTensor(index));
-  if (!tensor || !tensor->isInt4)
+  if (!tensor || tensor->bits != 4)
     return tensor;
   b.fail() << "tensor " << quote(file.getName(index))
            << ": INT4 is not supported in an input or an output; export the "
@@ -196,25 +239,53 @@ Operand Importer::getOperand(GraphBuilder &b, int32_t index) {
   hasStopped = !data;
   if (data && !b.hasFailed())
     operand = load(b, b.constant(*data), *tensor);
+  if (operand.value && tensor->blocks)
+    operand.value = decodeBlocks(b, operand.value, *tensor->blocks);
   return operand;
+}
+
+Value Importer::decodeBlocks(GraphBuilder &b, Value codes,
+                             const schema::Blocks &blocks) {
+  ArrayRef<int64_t> shape = getShape(codes);
+  int64_t size = blocks.size();
+  if (shape.empty() || size < 1 || shape.back() % size != 0) {
+    b.fail() << "cannot divide " << formatShape(shape) << " into blocks of "
+             << size;
+    return codes;
+  }
+  Shape split(shape);
+  split.back() /= size;
+  split.push_back(1);
+  auto read = [&](int32_t index, Type type) {
+    std::optional<graph::HostTensor> data =
+        unwrap(b, index, file.getData(index));
+    return data ? b.reshape(b.cast(b.constant(*data), type), split) : codes;
+  };
+  Value scales = read(blocks.scales(), model.getBuilder().getF32Type());
+  Value zeroPoints = blocks.zero_points() < 0
+                         ? b.scalar(0, codes)
+                         : read(blocks.zero_points(), getElementType(codes));
+  split.back() = size;
+  return b.reshape(b.dequantize(b.reshape(codes, split), scales, zeroPoints),
+                   shape);
 }
 
 LogicalResult Importer::addInputs() {
   SmallVector<Tensor, 1> tensors;
-  SmallVector<ModelInput> inputs;
-  for (int32_t index : file.getInputs())
+  SmallVector<ModelInput> declared;
+  for (int32_t index : inputs)
     if (std::optional<Tensor> tensor = getPort(index)) {
-      inputs.push_back({file.getName(index), tensor->type, tensor->shape});
+      declared.push_back({file.getName(index), tensor->type, tensor->shape});
       tensors.push_back(std::move(*tensor));
     }
   if (!refusals.empty())
     return failure();
-  FailureOr<SmallVector<Value>> arguments = model.addInputs(inputs);
+  FailureOr<SmallVector<Value>> arguments = model.addInputs(declared);
   if (failed(arguments))
     return failure();
   GraphBuilder b = getBuilder();
   for (auto [index, argument, tensor] :
-       llvm::zip_equal(file.getInputs(), *arguments, tensors)) {
+       llvm::zip_equal(inputs, *arguments, tensors)) {
     if (operands[index].value)
       return b.fail() << "input " << quote(file.getName(index))
                       << " is listed twice";
@@ -236,15 +307,19 @@ LogicalResult Importer::convert(const Operator &op) {
                     << " input(s), found "
                     << llvm::range_size(getPresentInputs(op));
 
-  SmallVector<Operand> inputs;
+  SmallVector<Operand> given;
   bool hasInputs = true;
   for (int32_t index : op.inputs) {
-    inputs.push_back(index < 0 ? Operand() : getOperand(b, index));
-    hasInputs &= index < 0 || inputs.back().value;
+    bool isAbsent = index < 0 || (converter.resetsState &&
+                                  given.size() >= converter.required &&
+                                  file.isVariable(index));
+    given.push_back(isAbsent ? Operand() : getOperand(b, index));
+    hasInputs &= isAbsent || given.back().value;
   }
+  ArrayRef<int32_t> cutAbove = ArrayRef(inputs).take_front(cutInputs);
   SmallVector<Tensor, 1> declared;
   for (int32_t index : op.outputs) {
-    if (operands[index].value)
+    if (operands[index].value && !llvm::is_contained(cutAbove, index))
       b.fail() << "tensor " << quote(file.getName(index))
                << " has a value already";
     if (std::optional<Tensor> tensor = unwrap(b, index, file.getTensor(index)))
@@ -253,7 +328,9 @@ LogicalResult Importer::convert(const Operator &op) {
   if (b.hasFailed())
     return failure();
 
-  Node node({b, constants}, op, converter.domain, inputs, declared);
+  auto importer = std::bind_front(&Importer::call, this);
+  Node node({b, shared.constants}, op, converter.domain, given, declared,
+            importer);
   if (converter.check)
     converter.check(node);
   if (!hasInputs || hasStopped || node.hasFailed())
@@ -261,23 +338,86 @@ LogicalResult Importer::convert(const Operator &op) {
   SmallVector<Operand> results = node.store(converter.convert(node));
   auto values = llvm::map_to_vector(
       results, [](const Operand &result) { return result.value; });
-  hasStopped = model.isFull();
+  hasStopped |= model.isFull();
   if (failed(model.checkLimits(node, values)))
     return failure();
   for (auto [index, result] : llvm::zip_equal(op.outputs, results))
-    operands[index] = result;
+    if (!llvm::is_contained(cutAbove, index))
+      operands[index] = result;
   return success();
 }
 
-mlir::OwningOpRef<ModuleOp> Importer::importGraph() {
-  if (failed(findOutputs()))
-    return nullptr;
-  selectOperators();
-  hasStopped = failed(addInputs());
+void Importer::convertAll() {
   for (const Operator *op : operators)
     if (failed(convert(*op)))
       for (int32_t index : op->outputs)
         isRefused.set(index);
+}
+
+//===----------------------------------------------------------------------===//
+// Graphs
+//===----------------------------------------------------------------------===//
+
+SmallVector<Value> Importer::call(GraphBuilder &b, int32_t index,
+                                  ArrayRef<Value> arguments) {
+  if (b.hasFailed())
+    return {};
+  std::unique_ptr<Importer> &callee = shared.graphs[index];
+  if (!callee) {
+    Expected<ModelFile> graph = file.openGraph(index);
+    if (!graph) {
+      b.fail() << llvm::toString(graph.takeError());
+      return {};
+    }
+    callee = std::make_unique<Importer>(std::move(*graph), shared);
+    llvm::append_range(callee->outputs, callee->file.getOutputs());
+    callee->selectOperators();
+  }
+  return callee->runNested(b, arguments);
+}
+
+SmallVector<Value> Importer::runNested(GraphBuilder &b,
+                                       ArrayRef<Value> arguments) {
+  shared.expanded += std::ssize(operators) + std::ssize(inputs) + 1;
+  if (isRunning || shared.depth == kMaxNesting ||
+      shared.expanded > kMaxOperations)
+    b.fail() << "its graphs call themselves, nest deeper than " << kMaxNesting
+             << ", or expand to more than " << kMaxOperations << " operators";
+  if (arguments.size() != inputs.size())
+    b.fail() << "expected its graph to have " << arguments.size()
+             << " input(s), found " << inputs.size();
+  if (b.hasFailed())
+    return {};
+  for (const Operator *op : operators)
+    for (int32_t index : op->outputs)
+      operands[index] = {};
+  for (auto [index, argument] : llvm::zip_equal(inputs, arguments))
+    if (std::optional<Tensor> tensor =
+            unwrap(b, index, file.getTensor(index))) {
+      if (getElementType(argument) != getValueType(tensor->type))
+        b.fail() << "its graph takes " << tensor->type << " as "
+                 << quote(file.getName(index)) << ", found "
+                 << getElementType(argument);
+      operands[index] = {argument, tensor->quantization};
+    }
+  if (b.hasFailed())
+    return {};
+  llvm::SaveAndRestore running(isRunning, true);
+  llvm::SaveAndRestore deeper(shared.depth, shared.depth + 1);
+  convertAll();
+  SmallVector<Value> results;
+  for (int32_t index : outputs)
+    if (!results.emplace_back(getOperand(b, index).value))
+      b.fail() << "cannot import the graph that it calls";
+  return b.hasFailed() ? SmallVector<Value>() : results;
+}
+
+mlir::OwningOpRef<ModuleOp> Importer::importGraph() {
+  if (failed(findPorts()))
+    return nullptr;
+  selectOperators();
+  hasStopped = failed(addInputs());
+  convertAll();
 
   SmallVector<std::string> names;
   SmallVector<Value> results;
@@ -305,7 +445,8 @@ convc::importTFLite(std::unique_ptr<llvm::MemoryBuffer> file,
                     llvm::toString(model.takeError()));
     return nullptr;
   }
-  return Importer(*model, options, context).run();
+  Shared shared(options, context);
+  return Importer(std::move(*model), shared).run();
 }
 
 SmallVector<std::string> convc::listTFLiteOperators() {

@@ -6,6 +6,7 @@
 #include "convc/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
 
 using namespace convc;
 using namespace convc::tflite;
@@ -44,7 +45,15 @@ Expected<ModelFile> ModelFile::open(StringRef file, MLIRContext &context) {
                      result.model->version());
   if (sizeOf(result.model->graphs()) == 0)
     return makeError("the model has no graph");
-  result.graph = result.model->graphs()->Get(0);
+  return result.openGraph(0);
+}
+
+Expected<ModelFile> ModelFile::openGraph(int32_t index) const {
+  if (index < 0 || std::cmp_greater_equal(index, sizeOf(model->graphs())))
+    return makeError("it calls graph {0}, but the model has {1} graph(s)",
+                     index, sizeOf(model->graphs()));
+  ModelFile result(file, *context);
+  result.graph = model->graphs()->Get(index);
   if (llvm::Error error =
           result.checkIndices(result.getInputs(), 0, "an input of the model"))
     return error;
@@ -137,6 +146,7 @@ static Expected<Type> convertType(ElementType type, mlir::Builder builder) {
   case ElementType::BOOL:
   case ElementType::UINT8:
     return builder.getIntegerType(8, /*isSigned=*/false);
+  case ElementType::INT16:
   case ElementType::INT32:
     return builder.getI32Type();
   case ElementType::INT64:
@@ -144,7 +154,7 @@ static Expected<Type> convertType(ElementType type, mlir::Builder builder) {
   default:
     StringRef name = schema::EnumNameElementType(type);
     return makeError("its type, {0}, is not supported; export the model with "
-                     "float or 8-bit tensors",
+                     "float, 8-bit or 16-bit tensors",
                      name.empty() ? std::to_string(llvm::to_underlying(type))
                                   : name.str());
   }
@@ -163,9 +173,12 @@ static Expected<Shape> readShape(const schema::Tensor &table) {
 
 static llvm::Error readQuantization(const schema::Quantization &table,
                                     Tensor &tensor) {
-  if (table.scheme() != 0)
-    return makeError("blockwise and custom quantisation are not supported; "
-                     "quantise per tensor or per channel");
+  tensor.blocks = table.scheme_as_Blocks();
+  if (tensor.blocks)
+    return llvm::Error::success();
+  if (table.scheme_type() != schema::Scheme::NONE)
+    return makeError("custom quantisation is not supported; quantise per "
+                     "tensor, per channel or by blocks");
   ArrayRef<float> scales = toArray(table.scales());
   // Plain integers may carry a table that is empty, or has a zero scale.
   if (scales.empty() || scales == ArrayRef(0.0f))
@@ -183,7 +196,8 @@ static llvm::Error readQuantization(const schema::Quantization &table,
   if (count > 1 && count != scales.size())
     return makeError("expected {0} zero point(s), found {1}", scales.size(),
                      count);
-  int64_t least = tensor.type.isUnsignedInteger() ? 0 : -128;
+  int64_t codes = int64_t{1} << std::max<int64_t>(tensor.bits, 8);
+  int64_t least = tensor.type.isUnsignedInteger() ? 0 : -codes / 2;
   for (auto [i, scale] : llvm::enumerate(scales)) {
     // The verifier lets 64-bit elements be aligned to only four bytes.
     int64_t zero = 0;
@@ -192,9 +206,9 @@ static llvm::Error readQuantization(const schema::Quantization &table,
                   sizeof(zero));
     if (!std::isfinite(scale) || scale < 0)
       return makeError("expected a positive scale, found {0}", scale);
-    if (zero < least || zero > least + 255)
+    if (zero < least || zero >= least + codes)
       return makeError("expected a zero point from {0} to {1}, found {2}",
-                       least, least + 255, zero);
+                       least, least + codes - 1, zero);
     result.scales.push_back(scale);
     result.zeroPoints.push_back(static_cast<double>(zero));
   }
@@ -203,18 +217,27 @@ static llvm::Error readQuantization(const schema::Quantization &table,
 
 Expected<Tensor> ModelFile::getTensor(int32_t index) const {
   const schema::Tensor &table = *graph->tensors()->Get(index);
-  if (table.is_variable())
+  if (isVariable(index))
     return makeError("it keeps state between runs, which is not supported");
-  Tensor tensor{.isBoolean = table.type() == ElementType::BOOL,
-                .isInt4 = table.type() == ElementType::INT4};
+  Tensor tensor{.isBoolean = table.type() == ElementType::BOOL};
   if (llvm::Error error = readShape(table).moveInto(tensor.shape))
     return error;
   if (llvm::Error error = convertType(table.type(), mlir::Builder(context))
                               .moveInto(tensor.type))
     return error;
+  tensor.bits = table.type() == ElementType::INT4 ? 4
+                : table.type() == ElementType::INT16
+                    ? 16
+                    : tensor.type.getIntOrFloatBitWidth();
   // The scale of a wider integer, a bias, follows from its operator's others.
-  if (table.quantization() && tensor.type.isInteger(8) && !tensor.isBoolean)
+  if (table.quantization() && tensor.type.isInteger() && tensor.bits <= 16 &&
+      !tensor.isBoolean)
     if (llvm::Error error = readQuantization(*table.quantization(), tensor))
+      return error;
+  if (const schema::Blocks *blocks = tensor.blocks)
+    if (llvm::Error error =
+            checkIndices({blocks->scales(), std::max(blocks->zero_points(), 0)},
+                         0, "a parameter of its blocks"))
       return error;
   return tensor;
 }
@@ -240,13 +263,18 @@ Expected<StringRef> ModelFile::getBytes(const schema::Tensor &tensor) const {
   return file.substr(buffer.offset(), buffer.size());
 }
 
-/// Widens `count` signed nibbles, of which each byte has the first at its low
-/// end.
-static std::string unpackNibbles(StringRef bytes, int64_t count) {
-  std::string codes(count, '\0');
-  for (auto [i, code] : llvm::enumerate(codes))
-    code = static_cast<char>(
-        llvm::SignExtend32<4>(bytes.bytes_begin()[i / 2] >> (i % 2 * 4)));
+/// Returns signed nibbles, of which each byte has the first at its low end, or
+/// 16-bit integers, in the type that holds them.
+static HostTensor widen(StringRef bytes, ArrayRef<int64_t> shape,
+                        const Tensor &tensor) {
+  HostTensor codes(shape, tensor.type);
+  for (int64_t i : llvm::seq(codes.size()))
+    codes.setInteger(
+        i,
+        tensor.bits == 4
+            ? llvm::SignExtend64<4>(bytes.bytes_begin()[i / 2] >> (i % 2 * 4))
+            : llvm::SignExtend64<16>(
+                  llvm::support::endian::read16le(bytes.data() + 2 * i)));
   return codes;
 }
 
@@ -262,19 +290,19 @@ Expected<HostTensor> ModelFile::getData(int32_t index) const {
   Shape shape(toArray(table.shape()));
   if (llvm::Error error = checkShape(shape))
     return error;
-  if (table.sparsity() && tensor.isInt4)
-    return makeError("sparse 4-bit data is not supported");
+  bool isNarrow = tensor.bits < tensor.type.getIntOrFloatBitWidth();
+  if (table.sparsity() && isNarrow)
+    return makeError("sparse {0}-bit data is not supported", tensor.bits);
   if (table.sparsity())
     return densify(*table.sparsity(), bytes, shape, tensor.type);
 
   int64_t count = countElements(shape);
-  int64_t bits = tensor.isInt4 ? 4 : tensor.type.getIntOrFloatBitWidth();
-  int64_t size = ceilDiv(count * bits, 8);
+  int64_t size = ceilDiv(count * tensor.bits, 8);
   if (bytes.empty() && count > 0)
     return makeError("it has no data, and no earlier operator computes it");
   if (std::ssize(bytes) != size)
     return makeError("expected {0} bytes for the shape {1}, found {2}", size,
                      formatShape(shape), bytes.size());
-  return HostTensor(shape, tensor.type,
-                    tensor.isInt4 ? unpackNibbles(bytes, count) : bytes.str());
+  return isNarrow ? widen(bytes, shape, tensor)
+                  : HostTensor(shape, tensor.type, bytes.str());
 }

@@ -21,7 +21,7 @@ ArrayRef<T> toArray(const flatbuffers::Vector<T> *vector) {
   return vector ? ArrayRef(vector->data(), vector->size()) : ArrayRef<T>();
 }
 
-/// What 8-bit codes stand for: `(code - zero point) * scale`.
+/// What codes stand for: `(code - zero point) * scale`.
 struct Quantization {
   /// One of each, or one for each position along `axis`.
   SmallVector<double, 1> scales, zeroPoints;
@@ -34,10 +34,13 @@ struct Quantization {
 struct Tensor {
   /// With `ShapedType::kDynamic` for each length that the model leaves open.
   Shape shape;
-  /// Booleans are `ui8`, and 4-bit codes `i8`.
+  /// Booleans are `ui8`, 4-bit codes `i8`, and 16-bit ones `i32`.
   Type type;
-  bool isBoolean = false, isInt4 = false;
+  int64_t bits = 0;
+  bool isBoolean = false;
   std::optional<Quantization> quantization;
+  /// Set instead in weights that are quantised by blocks.
+  const schema::Blocks *blocks = nullptr;
 };
 
 struct Operator {
@@ -48,11 +51,13 @@ struct Operator {
   const schema::Operator *table;
 };
 
-/// The main graph of a TFLite file. Tensors go by their indices.
+/// One graph of a TFLite file. Tensors go by their indices.
 class ModelFile {
 public:
   /// Checks the main graph of `file`, which must outlive the result.
   static Expected<ModelFile> open(StringRef file, MLIRContext &context);
+  /// Checks another graph of the same file.
+  Expected<ModelFile> openGraph(int32_t index) const;
 
   ArrayRef<int32_t> getInputs() const { return toArray(graph->inputs()); }
   ArrayRef<int32_t> getOutputs() const { return toArray(graph->outputs()); }
@@ -64,6 +69,10 @@ public:
   std::string getName(int32_t index) const;
   /// Operators have no names: each goes by that of its first output.
   Location getLocation(const Operator &op) const;
+  /// Returns whether a tensor keeps its value between runs.
+  bool isVariable(int32_t index) const {
+    return graph->tensors()->Get(index)->is_variable();
+  }
   /// Returns the declaration of a tensor, unless its kind is unsupported.
   Expected<Tensor> getTensor(int32_t index) const;
   /// Returns the elements of a tensor that no operator computes, dense.

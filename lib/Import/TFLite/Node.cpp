@@ -2,6 +2,8 @@
 
 #include "Node.h"
 
+#include "llvm/Support/Endian.h"
+
 using namespace convc;
 using namespace convc::graph;
 using namespace convc::tflite;
@@ -11,9 +13,10 @@ Type tflite::getValueType(Type type) {
 }
 
 Node::Node(const NodeBuilder &builder, const tflite::Operator &op,
-           Domain domain, ArrayRef<Operand> inputs, ArrayRef<Tensor> outputs)
+           Domain domain, ArrayRef<Operand> inputs, ArrayRef<Tensor> outputs,
+           ImportGraph importer)
     : NodeBuilder(builder), op(op), inputs(inputs), outputs(outputs),
-      domain(domain), seesCodes(domain == Domain::Codes) {
+      importer(importer), domain(domain), seesCodes(domain == Domain::Codes) {
   if (domain == Domain::SharedCodes)
     seesCodes = llvm::all_of(inputs, [&](const Operand &operand) {
       return operand.quantization == getOutput().quantization;
@@ -132,12 +135,13 @@ SmallVector<Operand> Node::store(ArrayRef<Value> results) {
         fail() << "cannot quantise to a scale of zero";
       auto [scale, zero] =
           getParameters(*output.quantization, value, output.type);
-      value = quantize(value, scale, zero);
+      value = quantizeTo(*this, value, scale, zero,
+                         std::max<int64_t>(output.bits, 8), /*isSigned=*/true);
     }
     if (getElementType(value) != getValueType(output.type))
       fail() << "it computes " << getElementType(value)
              << ", but its output is declared as " << output.type;
-    if (output.isInt4) {
+    if (output.bits == 4) {
       value = binary(graph::Operator::Max, value, scalar(-8, value));
       value = binary(graph::Operator::Min, value, scalar(7, value));
     }
@@ -146,7 +150,7 @@ SmallVector<Operand> Node::store(ArrayRef<Value> results) {
   return stored;
 }
 
-Type Node::getOutputType() const { return getValueType(getOutput().type); }
+Type Node::getOutputType() const { return getValueType(outputs.back().type); }
 
 //===----------------------------------------------------------------------===//
 // Parameters
@@ -190,6 +194,20 @@ int64_t Node::getAxis(size_t i, int64_t rank) {
     return resolveAxis(axes.front(), rank);
   fail() << "expected one axis, found [" << axes << "]";
   return 0;
+}
+
+Shape Node::getMediaPipeOptions(size_t count) {
+  constexpr int64_t kSame = 1, kValid = 2;
+  ArrayRef<uint8_t> bytes = getCustomOptions();
+  Shape fields(count, 0);
+  for (size_t i = 0; i < count && bytes.size() >= 4 * count; ++i)
+    fields[i] =
+        static_cast<int32_t>(llvm::support::endian::read32le(&bytes[4 * i]));
+  if (fields[0] != kSame && fields[0] != kValid)
+    refuse("expected custom options that hold a padding and {0} more integers",
+           count - 1);
+  fields[0] = fields[0] == kSame ? 1 : 0;
+  return fields;
 }
 
 Value Node::activate(Value value, schema::Activation activation) {

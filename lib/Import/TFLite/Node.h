@@ -30,12 +30,18 @@ struct Operand {
   std::optional<Quantization> quantization;
 };
 
+/// Imports one of the file's graphs in place, with these inputs, and returns
+/// its outputs. It fails the builder if it cannot.
+using ImportGraph = function_ref<SmallVector<Value>(graph::GraphBuilder &,
+                                                    int32_t, ArrayRef<Value>)>;
+
 /// Gives a converter the inputs and options of an operator, and builds at its
 /// location. This is the one place that quantises and dequantises.
 class Node : public NodeBuilder {
 public:
   Node(const NodeBuilder &builder, const Operator &op, Domain domain,
-       ArrayRef<Operand> inputs, ArrayRef<Tensor> outputs);
+       ArrayRef<Operand> inputs, ArrayRef<Tensor> outputs,
+       ImportGraph importer);
 
   bool hasInput(size_t i) const { return i < inputs.size() && inputs[i].value; }
   /// Returns an input that is present, in the operator's domain.
@@ -70,9 +76,17 @@ public:
     return toArray(op.table->custom_options());
   }
 
+  /// Returns the first `count` integers of MediaPipe's options, a C structure
+  /// that starts with a padding, which becomes 1 for SAME and 0 for VALID.
+  Shape getMediaPipeOptions(size_t count);
+
+  SmallVector<Value> importGraph(int32_t index, ArrayRef<Value> arguments) {
+    return importer(*this, index, arguments);
+  }
+
   int64_t countOutputs() const { return std::ssize(outputs); }
   const Tensor &getOutput() const { return outputs.front(); }
-  /// Returns the type of the first output's value.
+  /// Returns the type of the last output's value.
   Type getOutputType() const;
 
   /// Applies a fused activation.
@@ -93,6 +107,7 @@ private:
   const Operator &op;
   ArrayRef<Operand> inputs;
   ArrayRef<Tensor> outputs;
+  ImportGraph importer;
   Domain domain;
   bool seesCodes;
 };

@@ -40,7 +40,8 @@ static Results convertPad(Node &node) {
   auto [low, high] = getMargins(node, 1, "the pads", getRank(input));
   if (!node.hasInput(2))
     return {node.pad(input, low, high, node.getZero())};
-  return {padWithValue(node, input, low, high, node.getScalar(2, "the fill"))};
+  return {
+      padWithValue(node, input, low, high, node.reshape(node.input(2), {}))};
 }
 
 static Results convertMirrorPad(Node &node) {

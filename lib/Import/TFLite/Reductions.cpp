@@ -28,16 +28,19 @@ static Results convertReduce(Node &node) {
   return {reduce(node, kind, node.input(0))};
 }
 
-static Results convertReduceMin(Node &node) {
-  Value negated = node.unary(Function::Neg, node.input(0));
-  return {node.unary(Function::Neg, reduce(node, Reduction::Max, negated))};
+template <Extreme extreme>
+static Results convertExtreme(Node &node) {
+  Value input = node.input(0);
+  return {reduceExtreme(node, extreme, input, getReducedAxes(node, input),
+                        node.getOptions<schema::ReduceOptions>().keep())};
 }
 
-static Results convertReduceProd(Node &node) {
+static Results convertCumsum(Node &node) {
+  const auto &options = node.getOptions<schema::CumsumOptions>();
   Value input = node.input(0);
-  return {reduceUnrolled(node, graph::Operator::Mul, input,
-                         getReducedAxes(node, input),
-                         node.getOptions<schema::ReduceOptions>().keep())};
+  return {accumulate(node, Reduction::Sum, input,
+                     node.getAxis(1, getRank(input)), options.exclusive(),
+                     options.reverse())};
 }
 
 template <Extreme extreme>
@@ -88,13 +91,16 @@ ArrayRef<Converter> tflite::getReductionConverters() {
   static constexpr Converter converters[] = {
       {"ARG_MAX", 2, convertArgExtreme<Extreme::Greatest>, Domain::Codes},
       {"ARG_MIN", 2, convertArgExtreme<Extreme::Least>, Domain::Codes},
+      {"CUMSUM", 2, convertCumsum},
       {"L2_NORMALIZATION", 1, convertL2Normalization},
       {"LOCAL_RESPONSE_NORMALIZATION", 1, convertLocalResponseNormalization},
       {"LOG_SOFTMAX", 1, convertLogSoftmax},
       {"MEAN", 2, convertReduce<Reduction::Mean>},
-      {"REDUCE_MAX", 2, convertReduce<Reduction::Max>},
-      {"REDUCE_MIN", 2, convertReduceMin},
-      {"REDUCE_PROD", 2, convertReduceProd},
+      {"REDUCE_ALL", 2, convertExtreme<Extreme::Least>},
+      {"REDUCE_ANY", 2, convertExtreme<Extreme::Greatest>},
+      {"REDUCE_MAX", 2, convertExtreme<Extreme::Greatest>},
+      {"REDUCE_MIN", 2, convertExtreme<Extreme::Least>},
+      {"REDUCE_PROD", 2, convertReduce<Reduction::Product>},
       {"SOFTMAX", 1, convertSoftmax},
       {"SUM", 2, convertReduce<Reduction::Sum>},
   };

@@ -1,4 +1,4 @@
-//===- Slices.cpp - Operators that pick elements --------------------------===//
+//===- Slices.cpp - Ranges of elements ------------------------------------===//
 
 #include "Converters.h"
 
@@ -6,18 +6,6 @@
 
 using namespace convc;
 using namespace convc::tflite;
-
-static void checkGather(Node &node) {
-  if (node.getOptions<schema::GatherOptions>().batch_axes() != 0)
-    node.fail() << "batch_dims other than 0 is not supported";
-}
-
-static Results convertGather(Node &node) {
-  const auto &options = node.getOptions<schema::GatherOptions>();
-  Value input = node.input(0);
-  return {node.gather(input, node.input(1),
-                      node.resolveAxis(options.axis(), getRank(input)))};
-}
 
 static Results convertReverse(Node &node) {
   Value input = node.input(0);
@@ -122,7 +110,6 @@ static Results convertStridedSlice(Node &node) {
 
 ArrayRef<Converter> tflite::getSliceConverters() {
   static constexpr Converter converters[] = {
-      {"GATHER", 2, convertGather, Domain::Codes, checkGather},
       {"REVERSE_V2", 2, convertReverse, Domain::Codes},
       {"SLICE", 3, convertSlice, Domain::Codes},
       {"STRIDED_SLICE", 4, convertStridedSlice, Domain::Codes},

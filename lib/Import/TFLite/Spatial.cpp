@@ -7,8 +7,6 @@
 
 #include "Converters.h"
 
-#include "llvm/Support/Endian.h"
-
 using namespace convc;
 using namespace convc::tflite;
 using graph::Window;
@@ -19,7 +17,7 @@ static Value getMap(Node &node, StringRef name, Value tensor) {
   return node.toChannelsFirst(tensor);
 }
 
-static bool isSame(Node &node, schema::Padding padding) {
+bool tflite::isSame(Node &node, schema::Padding padding) {
   if (padding != schema::Padding::SAME && padding != schema::Padding::VALID)
     node.fail() << "expected SAME or VALID padding, found the code "
                 << static_cast<int>(padding);
@@ -73,19 +71,84 @@ static Results convertDepthwiseConv(Node &node) {
       node, node.transpose(weights, {3, 0, 1, 2}));
 }
 
-template <graph::Pooling kind>
+/// With `isNorm`, it is the root of the mean of the squares.
+template <graph::Pooling kind, bool isNorm = false>
 static Results convertPool(Node &node) {
   const auto &options = node.getOptions<schema::PoolOptions>();
   Value input = getMap(node, "an input", node.input(0));
   Window window = place(node, input,
                         {.size = {options.height(), options.width()}}, options);
+  if (isNorm)
+    input = node.unary(graph::Function::Square, input);
   Value result = node.pool2d(kind, input, window);
+  if (isNorm)
+    result = node.unary(graph::Function::Sqrt, result);
   return {node.toChannelsLast(node.activate(result, options.activation()))};
+}
+
+/// Reads the window of MediaPipe's pools. Their options are the padding, the
+/// strides and the size, each first along a row, and an activation. `getLength`
+/// gives the length of the map along an axis, from the size there.
+static WindowAxes
+readMediaPipeWindow(Node &node, ArrayRef<int64_t> fields,
+                    function_ref<int64_t(int64_t, int64_t)> getLength) {
+  WindowAxes axes = {{fields[4], fields[2]}, {fields[3], fields[1]}};
+  if (node.expectLengths("strides and sizes", fields.slice(1, 4), 1) &&
+      fields[0] != 0)
+    for (int64_t axis : {0, 1})
+      axes[axis].padSame(getLength(kH + axis, axes[axis].size));
+  return axes;
+}
+
+static Results convertPoolWithArgmax(Node &node) {
+  Shape fields = node.getMediaPipeOptions(6);
+  Value input = getMap(node, "an input", node.input(0));
+  WindowAxes axes =
+      readMediaPipeWindow(node, fields, [&](int64_t axis, int64_t) {
+        return getShape(input)[axis];
+      });
+  Value maxima = pool(node, graph::Pooling::Max, input, axes);
+  if (node.hasFailed())
+    return {};
+  // An index is a float, a tenth above the number of its tap.
+  Value taps =
+      findGreatestTaps(node, input, axes, getShape(maxima).drop_front(kH));
+  taps = node.unary(graph::Function::Linear, node.cast(taps, node.getF32()),
+                    {1, 0.1F});
+  maxima = node.activate(maxima, static_cast<schema::Activation>(fields[5]));
+  return {node.toChannelsLast(maxima), node.toChannelsLast(taps)};
+}
+
+static Results convertUnpool(Node &node) {
+  Shape fields = node.getMediaPipeOptions(5);
+  Value maxima = getMap(node, "an input", node.input(0));
+  Value taps = node.cast(getMap(node, "indices", node.input(1)), node.getI32());
+  auto getLength = [&](int64_t axis, int64_t size) {
+    return getShape(maxima)[axis] * size;
+  };
+  WindowAxes axes = readMediaPipeWindow(node, fields, getLength);
+  if (node.hasFailed())
+    return {};
+  int64_t rows = axes[0].size, columns = axes[1].size;
+  Value names = node.reshape(
+      makeIota(node, rows * columns, 0, 1, node.getI32()), {rows, 1, columns});
+  return {node.toChannelsLast(
+      unpool(node, maxima, taps, names, axes,
+             {getLength(kH, rows), getLength(kW, columns)}))};
 }
 
 //===----------------------------------------------------------------------===//
 // Transposed convolutions
 //===----------------------------------------------------------------------===//
+
+void tflite::cropTransposed(WindowAxis &axis, int64_t length, int64_t wanted,
+                            bool same) {
+  // The crop is the pad of the convolution that this is the gradient of.
+  if (same)
+    axis.padSame(wanted);
+  axis.after =
+      (length - 1) * axis.stride + axis.getSpan() - wanted - axis.before;
+}
 
 /// Returns the NCHW transposed convolution of input `data` by input 1, plus
 /// input `bias`. Its rows and columns are `size`, or if that is empty, what the
@@ -101,20 +164,17 @@ static Value convolveTransposed(Node &node, size_t data, size_t bias,
     return input;
   weights = node.transpose(weights, {3, 0, 1, 2});
 
-  Window window{.strides = strides};
+  WindowAxes axes;
   for (int axis : {0, 1}) {
-    int64_t length = getShape(input)[kH + axis], stride = strides[axis];
-    int64_t taps = getShape(weights)[kH + axis];
-    int64_t full = (length - 1) * stride + taps;
-    int64_t implied = same ? length * stride : full;
-    int64_t wanted = size.empty() ? implied : size[axis];
-    // The crop is the pad of the convolution that this is the gradient of.
-    int64_t padded = roundUp(wanted, stride) - stride + taps;
-    window.pads[axis] = same ? std::max<int64_t>(padded - wanted, 0) / 2 : 0;
-    window.pads[axis + 2] = full - wanted - window.pads[axis];
+    WindowAxis &own = axes.emplace_back(
+        WindowAxis{getShape(weights)[kH + axis], strides[axis]});
+    int64_t length = getShape(input)[kH + axis];
+    int64_t implied =
+        same ? length * own.stride : own.locate(length - 1, own.size);
+    cropTransposed(own, length, size.empty() ? implied : size[axis], same);
   }
-  return transposedConv2d(node, input, weights, node.bias(bias, data, 1),
-                          window);
+  return convolveTransposed(node, input, weights, node.bias(bias, data, 1),
+                            axes);
 }
 
 static Results convertTransposeConv(Node &node) {
@@ -136,22 +196,13 @@ static Results convertTransposeConv(Node &node) {
   return {result};
 }
 
-/// MediaPipe's operator. Its options are a C structure, which starts with three
-/// integers: the padding, and the strides along a row and along a column.
+/// MediaPipe's operator. Its options start with the padding, and the strides
+/// along a row and along a column.
 static Results convertTransposeConvBias(Node &node) {
-  constexpr int32_t kSame = 1, kValid = 2;
-  ArrayRef<uint8_t> bytes = node.getCustomOptions();
-  auto field = [&](size_t i) {
-    return static_cast<int32_t>(llvm::support::endian::read32le(&bytes[4 * i]));
-  };
-  if (bytes.size() < 12 || (field(0) != kSame && field(0) != kValid)) {
-    node.fail()
-        << "expected custom options that hold a padding and two strides";
-    return {};
-  }
+  Shape fields = node.getMediaPipeOptions(3);
   return {node.toChannelsLast(convolveTransposed(node, /*data=*/0, /*bias=*/2,
-                                                 {field(2), field(1)},
-                                                 field(0) == kSame, {}))};
+                                                 {fields[2], fields[1]},
+                                                 fields[0] != 0, {}))};
 }
 
 //===----------------------------------------------------------------------===//
@@ -218,8 +269,11 @@ ArrayRef<Converter> tflite::getSpatialConverters() {
       {"DEPTH_TO_SPACE", 1,
        convertShuffle<schema::DepthToSpaceOptions, depthToSpace>,
        Domain::Codes},
+      {"L2_POOL_2D", 1, convertPool<graph::Pooling::Mean, true>},
       {"MAX_POOL_2D", 1, convertPool<graph::Pooling::Max>,
        Domain::OutputNumbers},
+      {"MaxPoolingWithArgmax2D", 1, convertPoolWithArgmax},
+      {"MaxUnpooling2D", 2, convertUnpool},
       {"RESIZE_BILINEAR", 2, convertResizeBilinear, Domain::OutputNumbers},
       {"RESIZE_NEAREST_NEIGHBOR", 2, convertResizeNearest, Domain::Codes},
       {"SPACE_TO_DEPTH", 1,

@@ -102,14 +102,18 @@ static std::vector<uint8_t> convert(std::span<const uint8_t> data,
   return converted;
 }
 
-static std::vector<uint8_t> readArray(const std::string &path,
-                                      const convc_port &port) {
+static std::ifstream openArray(const std::string &path) {
   std::ifstream file(path, std::ios::binary);
   if (!file)
     fail(CONVC_IO_ERROR, std::generic_category().message(errno));
   if (std::filesystem::is_directory(path))
     fail(CONVC_IO_ERROR, "it is a folder");
+  return file;
+}
 
+static std::vector<uint8_t> readArray(const std::string &path,
+                                      const convc_port &port) {
+  std::ifstream file = openArray(path);
   // The port sizes the allocation, so a damaged header cannot make it huge.
   Header header = readHeader(file);
   checkMatch(header, port);
@@ -134,6 +138,14 @@ bool runtime::readNpy(const std::string &path, const convc_port &port,
     return true;
   error = concat("cannot read '", path, "' as '", port.name, "': ", error);
   return false;
+}
+
+bool runtime::readNpyShape(const std::string &path, std::vector<int64_t> &shape,
+                           std::string &error) noexcept {
+  return capture(error, [&] {
+    std::ifstream file = openArray(path);
+    shape = readHeader(file).shape;
+  });
 }
 
 bool runtime::convertArray(ArrayView &array, const convc_port &port,
