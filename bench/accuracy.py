@@ -11,6 +11,9 @@ Array = NDArray[np.float32]
 
 TOLERANCE = {"f32": 1e-4, "f16": 2e-2}
 
+# Two inputs must give references this many tolerances apart.
+_MIN_SENSITIVITY = 5
+
 
 def relative_error(output: Array, reference: Array) -> float:
     """Returns the relative L2 error, which is infinite if `output` has a NaN."""
@@ -29,3 +32,12 @@ def check(output: Array, reference: Array, tolerance: float) -> float:
     if error > tolerance:
         raise BenchError(f"wrong output: error {error:.2e} exceeds {tolerance:.0e}")
     return error
+
+
+def check_sensitivity(difference: float, tolerance: float) -> None:
+    """Raises if the `difference` that another input makes is near `tolerance`."""
+    if difference < _MIN_SENSITIVITY * tolerance:
+        raise BenchError(
+            f"two inputs give outputs that differ by only {difference:.2e}, "
+            f"too little for a tolerance of {tolerance:.0e} to mean anything"
+        )

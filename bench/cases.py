@@ -10,7 +10,6 @@ import numpy as np
 
 import accuracy
 import process
-from process import BenchError
 
 SUITE_NETWORKS = {
     "resnet18": "ResNet-18",
@@ -44,9 +43,6 @@ WIDE_NETWORKS = {
 
 # After a network's name, asks for 8-bit weights and activations.
 QUANTIZED_SUFFIX = "_int8"
-
-# Two inputs must give references this many tolerances apart.
-_MIN_SENSITIVITY = 5
 
 
 def describe_network(network: str) -> str:
@@ -112,11 +108,7 @@ class Case:
             env = {**os.environ, "OMP_NUM_THREADS": str(threads)}
             process.run(self.script("export.py"), env=env)
         sensitivity = json.loads(self.summary.read_text())["sensitivity"]
-        if sensitivity < _MIN_SENSITIVITY * tolerance:
-            raise BenchError(
-                f"two inputs give outputs that differ by only {sensitivity:.2e}, "
-                f"too little for a tolerance of {tolerance:.0e} to mean anything"
-            )
+        accuracy.check_sensitivity(sensitivity, tolerance)
 
     def check(self, output: accuracy.Array, tolerance: float) -> float:
         """Returns the error of an output that matches the reference, or raises."""

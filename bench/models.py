@@ -12,6 +12,7 @@ import torch
 import torchvision
 from torch import nn
 from torch.nn import functional
+from torch.nn.modules.batchnorm import _BatchNorm
 from torchvision.models import (
     convnext,
     efficientnet,
@@ -62,8 +63,9 @@ def images(network: str, batch: int, seed: int) -> torch.Tensor:
     return blobs + 0.5 * noise(1, 1).abs() * noise(*size)
 
 
-def _norms(module: nn.Module) -> list[nn.BatchNorm2d]:
-    return [m for m in module.modules() if isinstance(m, nn.BatchNorm2d)]
+def find_norms(module: nn.Module) -> list[_BatchNorm]:
+    """Returns the batch norms within `module`."""
+    return [m for m in module.modules() if isinstance(m, _BatchNorm)]
 
 
 def _residual_branches(model: nn.Module) -> Iterator[nn.Module]:
@@ -100,18 +102,18 @@ def _initialise(model: nn.Module) -> None:
             # The default, 1e-6, would hide every block's branch from the check.
             nn.init.uniform_(module.layer_scale, 0.1, 0.3)
     for branch in _residual_branches(model):
-        for parameter in _norms(branch)[-1].parameters():
+        for parameter in find_norms(branch)[-1].parameters():
             parameter.mul_(0.25)
 
 
-def _calibrate(model: nn.Module, sample: torch.Tensor) -> None:
+def calibrate(model: nn.Module, *sample: torch.Tensor) -> None:
     """Sets each batch norm's statistics to those that `sample` produces."""
-    norms = _norms(model)
+    norms = find_norms(model)
     for norm in norms:
         norm.momentum = 1.0
         norm.train()
     if norms:
-        model(sample)
+        model(*sample)
     model.eval()
 
 
@@ -136,5 +138,5 @@ def build(network: str) -> nn.Module:
         _initialise(model)
         if network in WIDE_NETWORKS:
             wide_models.initialise(model)
-        _calibrate(model, images(network, batch=8, seed=0))
+        calibrate(model, images(network, batch=8, seed=0))
     return model

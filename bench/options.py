@@ -48,13 +48,14 @@ def add_program_options(options: argparse.ArgumentParser) -> None:
     add("--timeout", type=positive, default=600, help="seconds allowed for one step")
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, has_precision: bool = True) -> argparse.ArgumentParser:
     """Returns a parser of the shared options, for a benchmark to add its own to."""
     result = argparse.ArgumentParser(description=description)
     add_program_options(result)
     add = result.add_argument
     add("--device", metavar="SEL", help="the device, as convc-run takes it")
-    add("--precision", choices=["f32", "f16"], default="f32")
+    if has_precision:
+        add("--precision", choices=["f32", "f16"], default="f32")
     add("--work", type=absolute_path, default=_BUILD / "bench", help="cached exports")
     add("--json", type=Path, metavar="FILE", help="write the results here as well")
     add("--jobs", type=positive, default=process.CORES, help="untimed steps at once")

@@ -62,6 +62,18 @@ class Toolchain:
         output, report = self.start(plan, input_file, "--bench", "1")
         return output, report["device"]
 
+    def run_arrays(self, plan: Path, inputs: Sequence[Array]) -> tuple[list[Array], str]:
+        """Returns all of a plan's outputs, and the name of the device."""
+        with self._turn, tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, f"input_{i}.npy") for i in range(len(inputs))]
+            for file, array in zip(files, inputs, strict=True):
+                np.save(file, array)
+            flags = [f"--input={file}" for file in files[1:]]
+            report = self._run(plan, files[0], *flags, "--bench=1", "--output-dir", folder)
+            count = len(list(Path(folder).glob("output_*.npy")))
+            outputs = [np.load(Path(folder, f"output_{i}.npy")) for i in range(count)]
+            return outputs, report["device"]
+
     def start(
         self, plan: Path, input_file: Path, *flags: str
     ) -> tuple[Array, dict[str, Any]]:
@@ -71,8 +83,12 @@ class Toolchain:
             return np.load(Path(folder) / "output_0.npy"), report
 
     def time(self, plan: Path, input_file: Path, runs: int) -> dict[str, Any]:
-        """Returns the report of `convc-run --bench`."""
-        return self._run(plan, input_file, "--bench", str(runs))
+        """Returns the report of `convc-run --bench`, from the median of five processes.
+
+        What a launch costs the host differs from one process to the next.
+        """
+        reports = [self._run(plan, input_file, "--bench", str(runs)) for _ in range(5)]
+        return sorted(reports, key=lambda report: report["median_ms"])[2]
 
     def profile(self, plan: Path, input_file: Path, runs: int) -> list[dict[str, Any]]:
         """Returns each dispatch with its time."""

@@ -99,6 +99,15 @@ def nest(depth):
 import_onnx(nest(NESTING))
 import_onnx(nest(NESTING + 1))
 
+# CHECK-NEXT: functions and loops nest deeper than 64
+import_onnx(
+    onnx.parser.parse_model("""
+    <ir_version: 10, opset_import: ["": 21, "own": 1]>
+    g (float x) => (y) { y = own.Again(x) }
+    <domain: "own", opset_import: ["own": 1]> Again (a) => (b) { b = own.Again(a) }
+    """)
+)
+
 # A few bytes must not make the importer compute for long, or fill the memory.
 # CHECK-COUNT-2: (Expand){{.*}} takes more than 4194304 steps to compute
 to_shape = "n = ReduceSum<keepdims = 0>(big) i = Cast<to = 7>(n) y = Expand(x, i)"
@@ -109,7 +118,7 @@ import_onnx(parse(f"big = MaxPool<{window}>(c) {to_shape}", constants=one))
 # CHECK-NEXT: accepted
 body = "big = ConstantOfShape<value = int32[1] {0}>(s) y = Gather(x, big)"
 import_onnx(parse(body, x="float[2]", constants=shaped(2**30)))
-# CHECK-NEXT: (MaxPool){{.*}} tables behind 'Indices' from 0 to 16777216
+# CHECK-NEXT: accepted
 import_onnx(
     parse("m, y = MaxPool<kernel_shape = [1, 1]>(x)", x="float[1,1,32768,32768]")
 )

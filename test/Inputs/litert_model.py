@@ -139,6 +139,18 @@ class Model:
         self.graph.operators.append(operator)
         return results if count else results[0]
 
+    def variable(self, shape):
+        tensor = self.tensor("state", shape, np.float32)
+        self.graph.tensors[-1].isVariable = True
+        return tensor
+
+    def subgraph(self):
+        """Returns the number of a new graph in the same file, and its builder."""
+        other = Model()
+        other.model = self.model
+        self.model.subgraphs.append(other.graph)
+        return len(self.model.subgraphs) - 1, other
+
     def output(self, *tensors):
         self.graph.outputs += [tensor.index for tensor in tensors]
 
@@ -162,7 +174,7 @@ class Model:
         folder.mkdir(parents=True, exist_ok=True)
         model, plan = folder / "model.tflite", folder / "model.plan"
         model.write_bytes(self.serialize())
-        call("convc", "compile", model, "-o", plan)
+        call("convc", "compile", model, "-o", plan, *sys.argv[2:])
         return run_plan(plan, self.feeds, len(self.graph.outputs))
 
     def check(self, name, tolerance=1e-5, steps=0, kernels="BUILTIN_REF"):
@@ -176,8 +188,9 @@ class Model:
         problems = []
         for index, want, got in zip(self.graph.outputs, expected, found, strict=True):
             label = self.graph.tensors[index].name
-            want = want.astype(np.uint8) if want.dtype == bool else want
-            assert np.ptp(want.astype(float)) > 0, f"{label} is uniform"
+            held = {"bool": np.uint8, "int16": np.int32}
+            want = want.astype(held.get(want.dtype.name, want.dtype))
+            assert want.size == 1 or np.ptp(want.astype(float)) > 0, f"{label} is uniform"
             if (want.shape, want.dtype) != (got.shape, got.dtype):
                 problems.append(
                     f"{label}: expected {want.dtype}{want.shape}, "

@@ -14,13 +14,13 @@ from conv_reference import relative_error
 from programs import call, run_plan
 
 
-def run(model, inputs, *flags):
+def run(model, inputs, *flags, checker=()):
     """Returns the outputs of `model` on the device, and its plan's description."""
     with tempfile.TemporaryDirectory() as scratch:
         source, plan = Path(scratch, "model.onnx"), Path(scratch, "model.plan")
         onnx.save(model, source)
         call("convc", "compile", source, "-o", plan, *flags)
-        outputs = run_plan(plan, inputs, len(model.graph.output))
+        outputs = run_plan(plan, inputs, len(model.graph.output), checker)
         return outputs, json.loads(call("convc", "inspect", plan, "--json").stdout)
 
 
@@ -139,14 +139,14 @@ class Graph:
             found.append(values.reshape(shape.astype(int)).astype(array.dtype))
         return found, plan
 
-    def check(self, *flags, tolerance=1e-4):
+    def check(self, *flags, tolerance=1e-4, checker=()):
         """Exits unless every case matches. Returns the plan's description."""
         model = self.model(self.outputs)
         expected = run_reference(model, self.inputs)
         if self.folded:
             found, plan = self.run_folded(expected)
         else:
-            found, plan = run(model, self.inputs.values(), *flags)
+            found, plan = run(model, self.inputs.values(), *flags, checker=checker)
         faults = [
             f"{self.labels[name]}: {fault}"
             for name, got, want in zip(self.outputs, found, expected, strict=True)

@@ -24,15 +24,14 @@ static void choose(Node &n, Value condition, ArrayRef<Tensor> chosen,
 }
 
 static Value importIf(Node &n) {
-  GraphProto *then = n.getGraph("then_branch"),
-             *otherwise = n.getGraph("else_branch");
-  std::optional<bool> known = decide(n, n.input());
-  if (n.hasFailed())
-    return nullptr;
-  if (known)
-    return n.setOutputs(n.importGraph(*known ? *then : *otherwise));
-  SmallVector<Tensor> chosen = n.importGraph(*then),
-                      outputs = n.importGraph(*otherwise);
+  auto importBranch = [&](bool side) {
+    GraphProto *branch = n.getGraph(side ? "then_branch" : "else_branch");
+    return branch ? n.importGraph(*branch) : SmallVector<Tensor>();
+  };
+  if (std::optional<bool> known = decide(n, n.input()))
+    return n.setOutputs(importBranch(*known));
+  SmallVector<Tensor> chosen = importBranch(true),
+                      outputs = importBranch(false);
   choose(n, n.input(), chosen, outputs);
   return n.setOutputs(outputs);
 }

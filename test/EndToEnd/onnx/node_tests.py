@@ -2,8 +2,8 @@
 # RUN: %python %s
 """Runs the node tests that the onnx package ships.
 
-Those that fail must be the ones that docs/operators.md lists. The tests that spell
-an operator by its function body are only imported, unless `--expanded` is given.
+Those that fail must be the ones that docs/operators.md lists. All are imported, but
+only every eighth is run unless `--all` is given.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import collections
 import fnmatch
 import re
 import subprocess
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -160,7 +161,7 @@ def read_documented_failures():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--expanded", action="store_true")
+    parser.add_argument("--all", action="store_true")
     parser.add_argument("--match", default="", help="a pattern in the tests' names")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("flags", nargs="*", help="after --, flags for convc compile")
@@ -174,7 +175,7 @@ def main():
         for case, result in zip(cases, pool.map(import_case, cases), strict=True):
             if isinstance(result, str):
                 faults[case.name] = result
-            elif args.expanded or "expanded" not in case.name:
+            elif args.all or zlib.crc32(case.name.encode()) % 8 == 0:
                 by_opset[str(case.model.opset_import)].append(result)
         plans = [
             group[first : first + CASES_PER_PLAN]
@@ -193,7 +194,7 @@ def main():
         name for name in faults if not any(fnmatch.fnmatch(name, x) for x in patterns)
     ]
     assert ran > 0 and not undocumented, undocumented
-    if not args.match:
+    if args.all and not args.match:
         assert len(faults) <= 0.05 * len(cases)
         assert all(fnmatch.filter(faults, pattern) for pattern in patterns)
 

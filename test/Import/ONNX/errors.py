@@ -29,8 +29,8 @@ refuse("y = Relu(x) y = Abs(x)")
 refuse("z = Relu(x)")
 # CHECK: expected opset 7 or later, found 6; upgrade
 refuse("y = Relu(x)", opset=6)
-# CHECK: expected input 'x' to be a tensor of {{.*}}, found float64
-refuse("y = Relu(x)", x="double[2]")
+# CHECK: expected input 'x' to be a tensor of {{.*}}, found ONNX data type 8
+refuse("y = Relu(x)", x="string[2]")
 # CHECK: node 'y' (output): declared as int32, but computed as float32
 refuse("y = Relu(x)", y="int32")
 # CHECK: output 'y' is empty: its shape is 0x2x4x4
@@ -56,7 +56,7 @@ refuse("y = Conv<group = 1.0>(x, w)")
 refuse("y = Softmax<axis = 4>(x)")
 # CHECK: (Reshape): cannot reshape 1x2x4x4 to 5x-1
 refuse("y = Reshape(x, s)", constants=", int64[2] s = {5, -1}")
-# CHECK: (Gather): index 2 is out of range for axis 1 of 1x2x4x4
+# CHECK: (Gather): index 2 is out of range for an axis of length 2
 refuse("y = Gather<axis = 1>(x, i)", constants=", int64 i = {2}")
 # CHECK: (Split): cannot split a length of 4 into 2 outputs of [3, 2]
 refuse("y, z = Split<axis = 2, split = [3, 2]>(x)", opset=11)
@@ -70,24 +70,41 @@ refuse("y = Range(a, b, a)", y="int64", constants=bounds)
 wide = ", int64[3] s = {2, 32768, 1}"
 refuse("c = ConstantOfShape(s) y = MatMul(x, c)", "float[32768,32768]", constants=wide)
 
-# CHECK: unsupported operator: 'Sin' (nodes 'é', 'n1', {{.*}}, 'n7' and 2 more)
+# CHECK: unsupported operator: 'Det' (nodes 'é', 'n1', {{.*}}, 'n7' and 2 more)
 # CHECK-NEXT: add --outputs 'a;b'
-sines = " ".join(f"n{i + 1} = Sin(n{i})" for i in range(8))
-refuse(f'"a;b" = Relu(x) ["é"] n0 = Sin("a;b") {sines} y = Sin(n8)')
+chain = " ".join(f"n{i + 1} = Det(n{i})" for i in range(8))
+refuse(f'"a;b" = Relu(x) ["é"] n0 = Det("a;b") {chain} y = Det(n8)')
 
-# CHECK: (MaxPool): only 1-D and 2-D windows are supported
-refuse("y = MaxPool<kernel_shape = [1, 1, 1]>(x)", x="float[1,1,2,2,2]")
+# CHECK: (MaxPool): only windows of 1 to 3 axes are supported, found 4
+refuse("y = MaxPool<kernel_shape = [1, 1, 1, 1]>(x)", x="float[1,1,2,2,2,2]")
 # CHECK: tensor 'y' is listed as an output of an operator that has fewer
 refuse("z, y = Relu(x)")
-# CHECK: (If): the condition must be known at compile time
-refuse("y = If<then_branch = a () => (z) { z = Abs(w) }>(x)", x="bool")
+# CHECK: (If): {{.*}} output 0 needs one shape, but is 1x2x1x1 or 1x2; {{.*}} --input-value
+branches = """then_branch = a () => (z) { z = Abs(w) },
+              else_branch = b () => (z) { z = Flatten(w) }"""
+refuse(f"y = If<{branches}>(x)", x="bool")
+body = "body = b (i, c, v) => (d, u) { d = Identity(c) u = Neg(v) }"
+# CHECK: (Loop): the trip count depends on the values of the model's inputs
+refuse(f"y = Loop<{body}>(x, , w)", x="int64")
+# CHECK: (Loop): its condition depends on the model's inputs, so it needs a trip count
+refuse(f'y = Loop<{body}>("", x, w)', x="bool")
+# CHECK: (Loop): a loop may have at most 4096 iterations
+refuse(f"y = Loop<{body}>(n, , x)", constants=", int64 n = {5000}")
+# CHECK: (TopK): cannot take 5 of 4 elements
+refuse("y, i = TopK(x, k)", constants=", int64[1] k = {5}")
+# CHECK: (ScatterND): index 3 is out of range for an axis of length 2
+refuse("y = ScatterND(w, i, x)", "float[1,1]", constants=", int64[2] i = {0, 3}")
+# CHECK: (Einsum): the subscript 'ij' does not fit the shape 1x2x4x4
+refuse('y = Einsum<equation = "ij->i">(x)')
+# CHECK: (GridSample): cannot sample 1x2x4x4 by a grid of shape 1x2x1x1
+refuse("y = GridSample(x, w)")
+# CHECK: (LSTM): expected weights of shape 1x4x4, found 1x2x1x1
+refuse("y = LSTM(x, w, r)", "float[2,1,4]", constants=", float[1,4,1] r = {1, 2, 3, 4}")
 # CHECK-COUNT-2: training is not supported
 refuse("y = BatchNormalization<training_mode = 1>(x, w, w, w, w)")
 refuse("y = Dropout(x, , t)", constants=", bool t = {1}")
-# CHECK: (Resize): mode 'cubic' is not supported; expected one of nearest, linear
+# CHECK: (Resize): mode 'area' is not supported; expected one of nearest, linear
 halves = ", float[4] s = {1, 1, 0.5, 0.5}"
-refuse('y = Resize<mode = "cubic">(x, , s)', constants=halves)
-# CHECK: (Resize): antialiasing is not supported
-refuse('y = Resize<mode = "linear", antialias = 1>(x, , s)', constants=halves)
+refuse('y = Resize<mode = "area">(x, , s)', constants=halves)
 # CHECK: (Reshape): 'shape' depends on the values of the model's inputs
 refuse("y = Reshape(w, x)", x="int64[2]")

@@ -25,52 +25,60 @@ def refuse(body, x="float[1,2,4,4]", constants=""):
 
 
 # A feature before an unknown operator, and others behind it.
-# CHECK: error: m.onnx: node 'b' (Resize): mode 'cubic' is not supported
+# CHECK: error: m.onnx: node 'b' (Resize): mode 'area' is not supported
 # CHECK-NEXT: note: the same holds for 1 more node(s)
-# CHECK-NEXT: error: m.onnx: node 'e' (MaxPool): only 1-D and 2-D windows are supported
-# CHECK-NEXT: error: m.onnx: node 'y' (Cast): a cast to int16 is not supported
-# CHECK-NEXT: error: m.onnx: unsupported operator: 'Sin' (node 'c')
+# CHECK-NEXT: error: m.onnx: node 'e' (MaxPool): only windows of 1 to 3 axes are supported
+# CHECK-NEXT: error: m.onnx: node 'y' (Cast): ONNX data type 8 is not supported
+# CHECK-NEXT: error: m.onnx: unsupported operator: 'Det' (node 'c')
 # CHECK-NEXT: add --outputs a{{$}}
 refuse("""
-    a = Relu(x) b = Resize<mode = "cubic">(a, , s) c = Sin(b)
-    d = Resize<mode = "cubic">(c, , s) e = MaxPool<kernel_shape = [2, 2, 2]>(d)
-    y = Cast<to = 5>(e)
+    a = Relu(x) b = Resize<mode = "area">(a, , s) c = Det(b)
+    d = Resize<mode = "area">(c, , s) e = MaxPool<kernel_shape = [2, 2, 2, 2]>(d)
+    y = Cast<to = 8>(e)
 """)
 
 # Features on two branches, without an unknown operator.
-# CHECK: error: m.onnx: node 'c' (Mod): only the remainder of integers
+# CHECK: error: m.onnx: node 'c' (BitShift): expected integer operands
 # CHECK-NEXT: error: m.onnx: node 'd' (Softmax): axis 7 is out of range
 # CHECK-NEXT: add --outputs a,b{{$}}
 refuse("""
-    a = Relu(x) b = Abs(x) c = Mod<fmod = 1>(a, a) d = Softmax<axis = 7>(b)
+    a = Relu(x) b = Abs(x) c = BitShift(a, a) d = Softmax<axis = 7>(b)
     y = Add(c, d)
 """)
 
-# An output cannot be a float64, be empty, or have a comma in its name.
-# CHECK: error: m.onnx: unsupported operator: 'Einsum'
+# An output cannot be empty, or have a comma in its name.
+# CHECK: error: m.onnx: unsupported operator: 'Compress'
 # CHECK-NEXT: add --outputs 'a,it'\''s,c'{{$}}
 refuse(
     """
-    a = Relu(x) wide = Cast<to = 11>(a) "it's" = Abs(x) none = Slice("it's", i, i)
-    c = Neg(x) "d,e" = Exp(c) y = Einsum(wide, none, "d,e")
+    a = Relu(x) "it's" = Abs(x) none = Slice("it's", i, i)
+    c = Neg(x) "d,e" = Exp(c) y = Compress(a, none, "d,e")
     """,
     constants=", int64[1] i = {0}",
 )
 
 # The cut is never within a branch.
-# CHECK: error: m.onnx: node 'b' (If): cannot import its then_branch
-# CHECK-NEXT: error: m.onnx: unsupported operators: 'Sin' (node 'z'), 'Cos' (node 'y')
+# CHECK: error: m.onnx: node 'b' (If): cannot import its graph 'g'
+# CHECK-NEXT: error: m.onnx: unsupported operators: 'Det' (node 'z'), 'Unique' (node 'y')
 # CHECK-NEXT: add --outputs a{{$}}
 refuse(
     """
-    a = Relu(x) b = If<then_branch = g () => (z) { t = Abs(a) z = Sin(t) }>(yes)
-    y = Cos(b)
+    a = Relu(x) b = If<then_branch = g () => (z) { t = Abs(a) z = Det(t) }>(yes)
+    y = Unique(b)
     """,
     constants=", bool yes = {1}",
 )
 
+# The body of a loop is searched, even if the loop cannot be imported.
+# CHECK: error: m.onnx: unsupported operators: 'Det' (node 'b'), 'Unique' (node 'u')
+# CHECK-NEXT: add --outputs a{{$}}
+refuse("""
+    a = Relu(x) b = Det(a)
+    y = Loop<body = g (i, c, v) => (c, u) { u = Unique(v) }>("", "", b)
+""")
+
 # No cut can be tried until the input has a shape.
 # CHECK: error: m.onnx: input 'x' has the dynamic shape
-# CHECK-NEXT: error: m.onnx: unsupported operator: 'Sin'
+# CHECK-NEXT: error: m.onnx: unsupported operator: 'Det'
 # CHECK-NOT: --outputs
-refuse("a = Relu(x) y = Sin(a)", x="float[1,n]")
+refuse("a = Relu(x) y = Det(a)", x="float[1,n]")

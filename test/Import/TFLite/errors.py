@@ -117,8 +117,8 @@ stray = {
 }
 refuse(w={"sparsity": {"order": [0, 1, 2, 3], "levels": [{}, {}, {}, stray]}})
 # CHECK: tensor 'w': level 3 of its sparse format has invalid indices
-refuse(x={"type": "INT16"})
-# CHECK: tensor 'x': its type, INT16, is not supported
+refuse(x={"type": "UINT16"})
+# CHECK: tensor 'x': its type, UINT16, is not supported
 refuse(x={"type": "INT4"})
 # CHECK: tensor 'x': INT4 is not supported in an input or an output
 refuse(y={"type": "INT4", "quantization": {"scales": [1]}})

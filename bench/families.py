@@ -1,0 +1,116 @@
+"""Checks a network of each family against ONNX Runtime, and lists those that work.
+
+With `--document`, it rewrites the table in docs/models.md.
+Exits with 1 if a network fails.
+"""
+
+import argparse
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import accuracy
+import options
+import process
+import report
+from family_list import FAMILIES
+from report import Record, Results
+from toolchain import Toolchain
+
+DOCUMENT = Path(__file__).resolve().parent.parent / "docs/models.md"
+HEADING = "## Architectures\n"
+
+
+def export(name: str, args: argparse.Namespace) -> Path:
+    """Returns the folder of a family's files, which it writes unless they are cached."""
+    weights = ["--pretrained"] if args.pretrained else []
+    folder = args.work / "families" / "".join([name, "-", args.exporter, *weights])
+    if not (folder / "arrays.npz").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        command = process.script("family_export.py", name, args.exporter, folder, *weights)
+        threads = str(max(1, process.CORES // args.jobs))
+        process.run(command, env={**os.environ, "OMP_NUM_THREADS": threads})
+    return folder
+
+
+def check(name: str, folder: Path, toolchain: Toolchain, precision: str) -> Record:
+    """Compiles and runs one network. Raises if an output is wrong."""
+    arrays, tolerance = np.load(folder / "arrays.npz"), accuracy.TOLERANCE[precision]
+
+    def read(stem: str) -> list[accuracy.Array]:
+        return [arrays[key] for key in arrays if key.startswith(stem)]
+
+    def arrange(output: accuracy.Array) -> accuracy.Array:
+        return np.sort(output, axis=1) if FAMILIES[name].ranks else output
+
+    references = [arrange(output) for output in read("output")]
+    others = map(arrange, read("other"))
+    accuracy.check_sensitivity(
+        max(map(accuracy.relative_error, others, references)), tolerance
+    )
+    plan = folder / f"{precision}.plan"
+    toolchain.compile(folder / "model.onnx", plan)
+    outputs, device = toolchain.run_arrays(plan, read("input"))
+    record = {
+        "error": max(
+            accuracy.check(arrange(output), reference, tolerance)
+            for output, reference in zip(outputs, references, strict=True)
+        ),
+        "device": device,
+        "dispatches": len(toolchain.inspect(plan)["dispatches"]),
+    }
+    plan.unlink()
+    return record
+
+
+def format_table(results: Results, names: list[str], precisions: list[str]) -> str:
+    """Returns a row for each family."""
+    header = ["Family", "Task", "Library", "Network"]
+    header += [f"Error in {precision}" for precision in precisions]
+    rows = []
+    for name in names:
+        family = FAMILIES[name]
+        records = [results.records.get((name, each), {}) for each in precisions]
+        errors = [f"{r['error']:.0e}" if "error" in r else "failed" for r in records]
+        rows.append([name, family.task, family.library, f"`{family.network}`", *errors])
+    return report.table(header, rows)
+
+
+def main() -> int:
+    """Checks the families, and prints the table."""
+    parser = options.parser(__doc__, has_precision=False)
+    add = parser.add_argument
+    add("--families", type=options.subset_of(FAMILIES), help="default: all")
+    add("--precisions", type=options.subset_of(accuracy.TOLERANCE), default="f32,f16")
+    add("--exporter", choices=["legacy", "dynamo"], default="dynamo")
+    add("--pretrained", action="store_true", help="the families that name weights")
+    add("--document", action="store_true", help="rewrite docs/models.md")
+    args = options.parse(parser)
+    available = [n for n, f in FAMILIES.items() if f.weights or not args.pretrained]
+    names = args.families or available
+    if missing := set(names) - set(available):
+        parser.error(f"no pretrained weights are named for {', '.join(missing)}")
+    results = Results(args.json, exporter=args.exporter, flags=args.flags)
+
+    def check_family(name: str) -> None:
+        with results.step("exported", name):
+            folder = export(name, args)
+        for precision in [] if results.failed(name) else args.precisions:
+            own = argparse.Namespace(**vars(args), precision=precision)
+            with results.step("checked", name, precision) as record:
+                record |= check(name, folder, Toolchain(own), precision)
+
+    with ThreadPoolExecutor(args.jobs) as pool:
+        list(pool.map(check_family, names))
+    text = f"{format_table(results, names, args.precisions)}\n{results.footnotes()}\n"
+    print(text, end="")
+    if args.document:
+        DOCUMENT.write_text(f"{DOCUMENT.read_text().partition(HEADING)[0]}{HEADING}\n{text}")
+    return int(any("failure" in record for record in results.records.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
