@@ -105,11 +105,11 @@ static double getSize(Value tensor) {
   return static_cast<double>(countElements(getShape(tensor)));
 }
 
-/// Returns whether `op` is a map that costs less where `readers` sample it than
-/// whole, as the colours of a frame do before a resize.
-static bool isSampled(Operation *op, const Readers &readers) {
-  return isa<MapOp>(op) && readers.gathers && !readers.isReturned &&
-         readers.reads <= kMaxGatheredReads * getSize(op->getResult(0));
+/// Returns whether `tensor` costs less to compute where `readers` sample it
+/// than whole, as the colours of a frame do before a resize.
+static bool isSampled(Value tensor, const Readers &readers) {
+  return readers.gathers && !readers.isReturned &&
+         readers.reads <= kMaxGatheredReads * getSize(tensor);
 }
 
 void Placer::findReaders(Block &body) {
@@ -125,7 +125,7 @@ void Placer::findReaders(Block &body) {
           op.getNumResults() ? allReaders.lookup(op.getResult(0)) : Readers();
       if (isa<ViewOp, GatherOp, ConcatOp>(op))
         readers = later;
-      if (isSampled(&op, later)) {
+      if (isa<MapOp>(op) && isSampled(op.getResult(0), later)) {
         readers.gathers = true;
         readers.reads = later.reads;
       }
@@ -198,6 +198,11 @@ void Placer::placeConcat(ConcatOp op) {
         return map && !map.getEpilogue().empty() && isCheap(map);
       }))
     return;
+  if (isSampled(op, allReaders.lookup(op)) &&
+      llvm::all_of(op.getInputsMutable(), [](OpOperand &input) {
+        return skipViews(input).get().getDefiningOp<MapOp>();
+      }))
+    return;
   DenseSet<Value> sources;
   int64_t deepest = 0;
   for (OpOperand &input : op.getInputsMutable()) {
@@ -231,7 +236,7 @@ void Placer::placeRead(Operation *op) {
             cost.samples || own.samples};
   }
   Readers readers = allReaders.lookup(result);
-  bool isSkipped = isSampled(op, readers);
+  bool isSkipped = isa<MapOp>(op) && isSampled(result, readers);
   cost.samples |= isSkipped;
   bool affordable =
       cost.nesting <=

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -36,6 +37,20 @@ def _spell(name: str, value: object) -> list[str]:
 
 def _run(model: FileName, output: FileName, options: Mapping[str, Option]) -> bytes:
     """Returns the compiler's standard output, which is the plan if `output` is "-"."""
+    values = options.get("input_value")
+    if not isinstance(values, Mapping):
+        return _call(model, output, options)
+    with tempfile.TemporaryDirectory() as folder:
+        texts: dict[str, Option] = {}
+        for name, value in values.items():
+            texts[name] = int(value) if isinstance(value, bool) else value
+            if np.asarray(value).ndim > 0:
+                file = texts[name] = Path(folder, f"{len(texts)}.npy")
+                np.save(file, np.asarray(value))
+        return _call(model, output, {**options, "input_value": texts})
+
+
+def _call(model: FileName, output: FileName, options: Mapping[str, Option]) -> bytes:
     command = [str(_programs.find("convc")), "compile", f"-o={output}"]
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")

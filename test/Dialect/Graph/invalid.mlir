@@ -189,3 +189,35 @@ func.func @norm_groups(%x: tensor<1x6xf32>) {
   %y = graph.normalize standard %x axes [1] groups 4 : (tensor<1x6xf32>) -> tensor<1x6xf32>
   return
 }
+
+// -----
+
+func.func @unfold(%x: tensor<4xf32>) {
+  // expected-error @+1 {{a window that spans 5 does not fit a padded input of 4}}
+  %y = graph.unfold %x axis 0 size 3 stride 1 dilation 2 : tensor<4xf32> -> tensor<1x3xf32>
+  return
+}
+
+// -----
+
+func.func @gather_elements(%x: tensor<4x3xf32>, %i: tensor<2x2xi32>) {
+  // expected-error @+1 {{cannot gather elements of 4x3 by indices of shape 2x2}}
+  %y = graph.gather %x, %i axis 0 elementwise : (tensor<4x3xf32>, tensor<2x2xi32>) -> tensor<2x2xf32>
+  return
+}
+
+// -----
+
+func.func @suppress(%scores: tensor<1x9xf32>, %boxes: tensor<1x8x4xf32>) {
+  // expected-error @+1 {{expected boxes of shape 1x9x4, found 1x8x4}}
+  %y = graph.suppress %scores, %boxes count 2 overlap 0.5 : (tensor<1x9xf32>, tensor<1x8x4xf32>) -> tensor<1x2xi32>
+  return
+}
+
+// -----
+
+func.func @recur(%x: tensor<5x1x1x8x4xf32>, %w: tensor<1x8x8x4xf32>, %h: tensor<1x1x8x1xf32>) {
+  // expected-error @+1 {{expected weights of shape 1x8x8x4 and states of shape 1x1x8x2}}
+  %y = graph.recur lstm %x, %w, %h : (tensor<5x1x1x8x4xf32>, tensor<1x8x8x4xf32>, tensor<1x1x8x1xf32>) -> tensor<5x1x1x8x2xf32>
+  return
+}

@@ -154,7 +154,7 @@ def find_wrong(cases, flags):
 
 
 def read_documented_failures():
-    section = DOCUMENT.read_text().partition("## ONNX's node tests")[2]
+    section = DOCUMENT.read_text().partition("## The node tests of ONNX")[2]
     cells = re.findall(r"^\| (`.*?) \|", section.partition("\n## ")[0], re.MULTILINE)
     return re.findall("`(.*?)`", " ".join(cells))
 
