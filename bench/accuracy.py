@@ -12,7 +12,7 @@ Array = NDArray[np.float32]
 TOLERANCE = {"f32": 1e-4, "f16": 2e-2}
 
 # Two inputs must give references this many tolerances apart.
-_MIN_SENSITIVITY = 5
+MIN_SENSITIVITY = 5
 
 
 def relative_error(output: Array, reference: Array) -> float:
@@ -36,7 +36,7 @@ def check(output: Array, reference: Array, tolerance: float) -> float:
 
 def check_sensitivity(difference: float, tolerance: float) -> None:
     """Raises if the `difference` that another input makes is near `tolerance`."""
-    if difference < _MIN_SENSITIVITY * tolerance:
+    if difference < MIN_SENSITIVITY * tolerance:
         raise BenchError(
             f"two inputs give outputs that differ by only {difference:.2e}, "
             f"too little for a tolerance of {tolerance:.0e} to mean anything"

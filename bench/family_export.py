@@ -12,6 +12,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+import accuracy
 import models
 from family_list import FAMILIES, Family, Shape
 
@@ -135,6 +136,19 @@ def build(family: Family, pretrained: bool) -> nn.Module:
     return network
 
 
+def emphasise(network: nn.Module, inputs: list[torch.Tensor], others: list[torch.Tensor]) -> None:
+    """Shifts the last layer, if the outputs are mostly the same for both inputs."""
+    first, second = network(*inputs)[0], network(*others)[0]
+    least = accuracy.MIN_SENSITIVITY * max(accuracy.TOLERANCE.values())
+    layers = [m for m in network.modules() if isinstance(m, nn.Linear | nn.Conv2d)]
+    bias = layers[-1].bias
+    if bias is None or accuracy.relative_error(second.numpy(), first.numpy()) >= least:
+        return
+    channels = first.movedim(1, -1) if isinstance(layers[-1], nn.Conv2d) else first
+    if channels.shape[-1] == len(bias):
+        bias -= 0.8 * channels.reshape(-1, len(bias)).mean(0)
+
+
 def main() -> None:
     """Writes `model.onnx`, and then `arrays.npz`, into a folder."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -148,6 +162,8 @@ def main() -> None:
     torch.set_grad_enabled(False)
     inputs, others = _draw(family.inputs, seed=1), _draw(family.inputs, seed=2)
     network = build(family, args.pretrained)
+    if not args.pretrained:
+        emphasise(network, inputs, others)
     torch.onnx.export(network, tuple(inputs), model, dynamo=args.exporter == "dynamo")
 
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])

@@ -93,11 +93,33 @@ static Value importRecurrent(Node &n) {
                       : states.outputs;
 }
 
+/// Its weights are transposed codes, with a scale and a zero point for each
+/// layer or each column. The activations are not rounded.
+static Value importQuantizedLstm(Node &n) {
+  SmallVector<Value> operands;
+  for (size_t index : llvm::seq<size_t>(8))
+    operands.push_back(n.input(index));
+  for (size_t index : {1, 2}) {
+    Value scale = n.floatInput(6 + 2 * index),
+          zeroPoint = n.input(7 + 2 * index);
+    if (!scale || !zeroPoint || getRank(scale) == 0 ||
+        getShape(scale) != getShape(zeroPoint))
+      return n.refuse("expected scales and zero points for input {0}", index);
+    Shape shape = {getShape(scale).front(), 1, -1};
+    scale = reshapeInferring(n, scale, shape);
+    operands[index] = transposeMatrices(
+        n, n.dequantize(operands[index], scale,
+                        reshapeInferring(n, zeroPoint, shape)));
+  }
+  return importAs(n, "LSTM", operands);
+}
+
 ArrayRef<OperatorRow> convc::onnx::getRecurrentOperators() {
   static constexpr OperatorRow rows[] = {
       {"GRU", 3, importRecurrent<Cell::Gru>},
       {"LSTM", 3, importRecurrent<Cell::Lstm>},
       {"RNN", 3, importRecurrent<Cell::Tanh>},
+      {"com.microsoft.DynamicQuantizeLSTM", 3, importQuantizedLstm},
   };
   return rows;
 }

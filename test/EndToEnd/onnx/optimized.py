@@ -39,3 +39,11 @@ scales = np.abs(g.random(4))
 g.case("com.microsoft.DynamicQuantizeMatMul", x, codes, scales, "", g.random(4))
 g.case("com.microsoft.MatMulIntegerToFloat", g.input(3, 8, dtype=np.uint8), codes, np.float32(0.1), scales, np.uint8(100))
 g.check()
+
+# ONNX Runtime also rounds the input and the state to 8 bits.
+g = Graph(folded=True)
+weights = [g.random(2, rows, 12, dtype=np.int8) // 2 for rows in (5, 3)]
+parameters = [np.full((2, 12), 0.01), np.zeros((2, 12), np.int8), [0.02, 0.01], np.int8([0, 0])]
+operands = g.input(4, 1, 5), *weights, g.random(2, 24), "", "", "", "", *parameters
+g.case("com.microsoft.DynamicQuantizeLSTM", *operands, hidden_size=3, direction="bidirectional")
+g.check(tolerance=2e-2)
