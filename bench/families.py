@@ -25,12 +25,14 @@ HEADING = "## Architectures\n"
 
 
 def export(name: str, args: argparse.Namespace) -> Path:
-    """Returns the folder of a family's files, which it writes unless they are cached."""
+    """Returns the folder of a family's files, writing them unless they are cached."""
     weights = ["--pretrained"] if args.pretrained else []
     folder = args.work / "families" / "".join([name, "-", args.exporter, *weights])
     if not (folder / "arrays.npz").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        command = process.script("family_export.py", name, args.exporter, folder, *weights)
+        command = process.script(
+            "family_export.py", name, args.exporter, folder, *weights
+        )
         threads = str(max(1, process.CORES // args.jobs))
         process.run(command, env={**os.environ, "OMP_NUM_THREADS": threads})
     return folder
@@ -108,7 +110,9 @@ def main() -> int:
     text = f"{format_table(results, names, args.precisions)}\n{results.footnotes()}\n"
     print(text, end="")
     if args.document:
-        DOCUMENT.write_text(f"{DOCUMENT.read_text().partition(HEADING)[0]}{HEADING}\n{text}")
+        DOCUMENT.write_text(
+            f"{DOCUMENT.read_text().partition(HEADING)[0]}{HEADING}\n{text}"
+        )
     return int(any("failure" in record for record in results.records.values()))
 
 

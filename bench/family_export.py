@@ -21,7 +21,7 @@ _FIELDS = ["logits", "pred_boxes", "predicted_depth", "sample", "out"]
 
 
 class _UNet3d(nn.Module):
-    """Three levels of two 3x3x3 layers, with max pools down and transposed 2x2x2s up."""
+    """Three levels of two 3x3x3 layers, with pools down and transposed 2x2x2s up."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -136,8 +136,10 @@ def build(family: Family, pretrained: bool) -> nn.Module:
     return network
 
 
-def emphasise(network: nn.Module, inputs: list[torch.Tensor], others: list[torch.Tensor]) -> None:
-    """Shifts the last layer, if the outputs are mostly the same for both inputs."""
+def emphasise(
+    network: nn.Module, inputs: list[torch.Tensor], others: list[torch.Tensor]
+) -> None:
+    """Adjusts the last layer, if the outputs are nearly the same for both inputs."""
     first, second = network(*inputs)[0], network(*others)[0]
     least = accuracy.MIN_SENSITIVITY * max(accuracy.TOLERANCE.values())
     layers = [m for m in network.modules() if isinstance(m, nn.Linear | nn.Conv2d)]
@@ -147,6 +149,10 @@ def emphasise(network: nn.Module, inputs: list[torch.Tensor], others: list[torch
     channels = first.movedim(1, -1) if isinstance(layers[-1], nn.Conv2d) else first
     if channels.shape[-1] == len(bias):
         bias -= 0.8 * channels.reshape(-1, len(bias)).mean(0)
+    # The error measure takes outputs that are this small for zeros.
+    if (size := first.square().mean().sqrt()) < 0.02:
+        for parameter in layers[-1].parameters():
+            parameter /= size
 
 
 def main() -> None:

@@ -107,8 +107,12 @@ FAMILIES = {
     "SegFormer": Family(
         "Segmentation", "transformers", "SegformerForSemanticSegmentation"
     ),
-    "3-D U-Net": Family("Segmentation", "bench", "unet3d", inputs=((1, 1, 32, 32, 32),)),
-    "Depth Anything": Family("Depth", "transformers", "DepthAnythingForDepthEstimation"),
+    "3-D U-Net": Family(
+        "Segmentation", "bench", "unet3d", inputs=((1, 1, 32, 32, 32),)
+    ),
+    "Depth Anything": Family(
+        "Depth", "transformers", "DepthAnythingForDepthEstimation"
+    ),
     "RAFT": Family("Optical flow", "torchvision", "raft_small", inputs=_square(128, 2)),
     "R3D": Family("Video", "torchvision", "r3d_18", inputs=((1, 3, 8, 64, 64),)),
     "CRNN": Family("Text recognition", "bench", "crnn", inputs=((1, 1, 32, 128),)),

@@ -48,7 +48,9 @@ def add_program_options(options: argparse.ArgumentParser) -> None:
     add("--timeout", type=positive, default=600, help="seconds allowed for one step")
 
 
-def parser(description: str | None, has_precision: bool = True) -> argparse.ArgumentParser:
+def parser(
+    description: str | None, has_precision: bool = True
+) -> argparse.ArgumentParser:
     """Returns a parser of the shared options, for a benchmark to add its own to."""
     result = argparse.ArgumentParser(description=description)
     add_program_options(result)

@@ -62,14 +62,18 @@ class Toolchain:
         output, report = self.start(plan, input_file, "--bench", "1")
         return output, report["device"]
 
-    def run_arrays(self, plan: Path, inputs: Sequence[Array]) -> tuple[list[Array], str]:
+    def run_arrays(
+        self, plan: Path, inputs: Sequence[Array]
+    ) -> tuple[list[Array], str]:
         """Returns all of a plan's outputs, and the name of the device."""
         with self._turn, tempfile.TemporaryDirectory() as folder:
             files = [Path(folder, f"input_{i}.npy") for i in range(len(inputs))]
             for file, array in zip(files, inputs, strict=True):
                 np.save(file, array)
             flags = [f"--input={file}" for file in files[1:]]
-            report = self._run(plan, files[0], *flags, "--bench=1", "--output-dir", folder)
+            report = self._run(
+                plan, files[0], *flags, "--bench=1", "--output-dir", folder
+            )
             count = len(list(Path(folder).glob("output_*.npy")))
             outputs = [np.load(Path(folder, f"output_{i}.npy")) for i in range(count)]
             return outputs, report["device"]

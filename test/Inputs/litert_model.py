@@ -190,7 +190,9 @@ class Model:
             label = self.graph.tensors[index].name
             held = {"bool": np.uint8, "int16": np.int32}
             want = want.astype(held.get(want.dtype.name, want.dtype))
-            assert want.size == 1 or np.ptp(want.astype(float)) > 0, f"{label} is uniform"
+            assert want.size == 1 or np.ptp(want.astype(float)) > 0, (
+                f"{label} is uniform"
+            )
             if (want.shape, want.dtype) != (got.shape, got.dtype):
                 problems.append(
                     f"{label}: expected {want.dtype}{want.shape}, "

@@ -152,11 +152,17 @@ class Transformer(Graph):
         weights = self.random(outputs, inputs // groups, size, size)
         weights /= np.sqrt(weights[0].size)
         pads = [size // 2] * 2 + [(size - 1) // 2] * 2
-        return self.node("Conv", x, weights, self.random(outputs), pads=pads, group=groups)
+        return self.node(
+            "Conv", x, weights, self.random(outputs), pads=pads, group=groups
+        )
 
     def add_map_norm(self):
         """A norm between two convolutions, or between one and a matrix product."""
-        shape = [self.pick(1, 2), self.pick(6, 16, 24, 40), *self.pick([3, 5], [7, 7], [9, 4])]
+        shape = [
+            self.pick(1, 2),
+            self.pick(6, 16, 24, 40),
+            *self.pick([3, 5], [7, 7], [9, 4]),
+        ]
         batch, channels, *pixels = shape
         x = self.convolve(self.input(batch, 4, *pixels), 4, channels)
         x = self.convolve(x, channels, channels) if self.pick(True, False) else x
@@ -190,7 +196,9 @@ class Transformer(Graph):
     def roll(self, x, start):
         for axis in 1, 2:
             end = self.node("Slice", x, [start], [1000], [axis])
-            x = self.node("Concat", end, self.node("Slice", x, [0], [start], [axis]), axis=axis)
+            x = self.node(
+                "Concat", end, self.node("Slice", x, [0], [start], [axis]), axis=axis
+            )
         return x
 
     def add_windows(self):
@@ -230,7 +238,15 @@ class Transformer(Graph):
 def check(options, native, folder, seed):
     """Returns the forms that the case has. Raises if it is wrong."""
     graph = Transformer(seed, options.small)
-    kinds = ["attention", "mlp", "map_norm", "product", "attention", "map_norm", "windows"]
+    kinds = [
+        "attention",
+        "mlp",
+        "map_norm",
+        "product",
+        "attention",
+        "map_norm",
+        "windows",
+    ]
     kind = kinds[seed % len(kinds)]
     getattr(graph, f"add_{kind}")()
     precision = graph.pick("f32", "f16", "f16")

@@ -17,11 +17,15 @@ def to_floats(g, pixels):
 def read_planes(g):
     """Returns an NV12 frame as NCHW floats."""
     frame = g.input(HEIGHT * 3 // 2, WIDTH, dtype=np.uint8)
-    luma, chroma = g.node("Split", to_floats(g, frame), [HEIGHT, HEIGHT // 2], outputs=2)
+    luma, chroma = g.node(
+        "Split", to_floats(g, frame), [HEIGHT, HEIGHT // 2], outputs=2
+    )
     chroma = g.node("Reshape", chroma, [1, HEIGHT // 2, WIDTH // 2, 2])
     chroma = g.node("Transpose", chroma, perm=[0, 3, 1, 2])
     chroma = g.node("Resize", chroma, "", [1.0, 1, 2, 2])
-    planes = g.node("Concat", g.node("Reshape", luma, [1, 1, HEIGHT, WIDTH]), chroma, axis=1)
+    planes = g.node(
+        "Concat", g.node("Reshape", luma, [1, 1, HEIGHT, WIDTH]), chroma, axis=1
+    )
     return g.node("Sub", planes, np.float32([16, 128, 128]).reshape(3, 1, 1))
 
 
@@ -50,7 +54,11 @@ def from_bgr(g):
 
 
 for convert in by_product, by_convolution, by_channel, from_bgr:
-    for mode, size in ("linear", [100, 150]), ("linear", [320, 320]), ("nearest", [90, 160]):
+    for mode, size in (
+        ("linear", [100, 150]),
+        ("linear", [320, 320]),
+        ("nearest", [90, 160]),
+    ):
         g = Graph()
         image = g.node("Clip", convert(g), np.float32(0), np.float32(255))
         image = g.node("Resize", image, "", "", [1, 3, *size], mode=mode)

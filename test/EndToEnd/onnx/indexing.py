@@ -57,7 +57,15 @@ g.case("Einsum", heads, g.input(2, 3, 7, 4), equation="bhid,bhjd->bhij")
 g.case("Einsum", heads, g.random(6, 4, 5), g.input(5, 2), equation="...id,ide,ef")
 g.case("Einsum", g.input(3, 4, 3), g.input(5), equation="iji,k->kj")
 
-g.case("Col2Im", g.input(2, 18, 30), [9, 8], [3, 2], strides=[2, 1], dilations=[1, 2], pads=[1, 0, 1, 0])
+g.case(
+    "Col2Im",
+    g.input(2, 18, 30),
+    [9, 8],
+    [3, 2],
+    strides=[2, 1],
+    dilations=[1, 2],
+    pads=[1, 0, 1, 0],
+)
 for size, pad in (2, 0), (3, 1):
     window = {"kernel_shape": [size] * 2, "strides": [2, 2], "pads": [pad] * 4}
     pooled = g.node("MaxPool", g.input(2, 3, 30, 22), outputs=2, **window)

@@ -38,7 +38,9 @@ x, table = m.input([1, 6, 4, 3]), struct.pack("<10i", 1, 2, 3, 2, 3, *[0] * 5)
 pooled = m.op("MaxPoolingWithArgmax2D", x, table, count=2)
 m.output(*pooled, m.op("MaxUnpooling2D", *pooled, table))
 maxima, taps, restored = m.run_convc(Path(sys.argv[1]) / "unpool")
-windows = m.feeds[0].reshape(2, 3, 2, 2, 3).transpose(0, 2, 4, 1, 3).reshape(1, 2, 2, 3, 6)
+windows = (
+    m.feeds[0].reshape(2, 3, 2, 2, 3).transpose(0, 2, 4, 1, 3).reshape(1, 2, 2, 3, 6)
+)
 assert np.array_equal(maxima, windows.max(-1))
 assert np.allclose(taps, windows.argmax(-1) + 0.1)
 spread = maxima.repeat(3, 1).repeat(2, 2)
@@ -50,7 +52,16 @@ scales = m.random.uniform(0.002, 0.004, 3)
 weights = m.constant(m.values([3, 3, 3, 4], np.int8), (scales, 0, 0))
 bias = m.constant(np.int64([900000, -400000, 7]), (scales * 2e-4, 0, 0))
 y = m.op("CONV_2D", x, weights, bias, window("Conv2D", SAME), to=(1e-4, 0))
-m.output(y, m.op("ADD", x, m.constant(m.values([4], np.int16), (1e-4, 0)), options("Add", potScaleInt16=False), to=(3e-4, 0)))
+m.output(
+    y,
+    m.op(
+        "ADD",
+        x,
+        m.constant(m.values([4], np.int16), (1e-4, 0)),
+        options("Add", potScaleInt16=False),
+        to=(3e-4, 0),
+    ),
+)
 m.check("int16", steps=1)
 
 m = Model()

@@ -19,9 +19,21 @@ def indices(shape, end):
 m.output(m.op("GATHER", x, indices([2, 3], 5), options("Gather", axis=2, batchDims=1)))
 m.output(m.op("GATHER_ND", x, indices([4, 2], 2)))
 m.output(m.op("SCATTER_ND", indices([2, 7, 1], 6), x, [6, 5], dtype=np.float32))
-m.output(m.op("ONE_HOT", indices([6], 4), 4, 3.0, -1.0, options("OneHot", axis=0), dtype=np.float32))
+m.output(
+    m.op(
+        "ONE_HOT",
+        indices([6], 4),
+        4,
+        3.0,
+        -1.0,
+        options("OneHot", axis=0),
+        dtype=np.float32,
+    )
+)
 m.output(m.op("CUMSUM", x, 1, options("Cumsum", exclusive=True, reverse=True)))
-m.output(m.op("REVERSE_SEQUENCE", x, indices([2], 7), options("ReverseSequence", seqDim=1)))
+m.output(
+    m.op("REVERSE_SEQUENCE", x, indices([2], 7), options("ReverseSequence", seqDim=1))
+)
 for starts in [0, 9, 1], indices([3], 4):
     m.output(m.op("DYNAMIC_UPDATE_SLICE", x, m.input([2, 3, 2]), starts))
 values, positions = m.op("TOPK_V2", x, 3, count=2)

@@ -24,13 +24,17 @@ def direction(coupled=False, peepholes=False, outputs=5):
     weights = each(4, 5, 6) + each(4, 5, outputs)
     weights += each(3, 5) if peepholes else [None] * 3
     weights += each(4, 5)
-    weights += [m.values([outputs, 5]), m.values([outputs])] if outputs != 5 else [None] * 2
+    weights += (
+        [m.values([outputs, 5]), m.values([outputs])] if outputs != 5 else [None] * 2
+    )
     return weights, [m.variable([3, outputs]), m.variable([3, 5])], each(4, 5)
 
 
 def add_lstm(features, normalizes=False, activation=TANH, **fields):
     weights, states, norms = direction(**features)
-    table = options("UnidirectionalSequenceLSTM", fusedActivationFunction=activation, **fields)
+    table = options(
+        "UnidirectionalSequenceLSTM", fusedActivationFunction=activation, **fields
+    )
     norms = norms if normalizes else [None] * 4
     m.output(m.op("UNIDIRECTIONAL_SEQUENCE_LSTM", x, *weights, *states, *norms, table))
 
@@ -40,7 +44,9 @@ add_lstm({"coupled": True}, timeMajor=True)
 add_lstm({"peepholes": True, "outputs": 4}, activation=RELU6, projClip=0.7)
 add_lstm({"coupled": True}, normalizes=True)
 forward, backward = direction(), direction()
-table = options("BidirectionalSequenceLSTM", fusedActivationFunction=TANH, mergeOutputs=True)
+table = options(
+    "BidirectionalSequenceLSTM", fusedActivationFunction=TANH, mergeOutputs=True
+)
 operands = forward[0] + backward[0] + forward[1] + backward[1] + [None] * 9
 m.output(m.op("BIDIRECTIONAL_SEQUENCE_LSTM", x, *operands, table))
 operands = m.values([5, 6]), m.values([5, 5]), m.values([5]), m.variable([3, 5])
@@ -55,7 +61,9 @@ graph.output(graph.op("LESS", graph.input([], np.int32), 3, dtype=bool))
 graph.input([4])
 body, graph = m.subgraph()
 counter, state = graph.input([], np.int32), graph.input([4])
-graph.output(graph.op("ADD", counter, 1), graph.op("MUL", state, m.values([4]), shape=[4]))
+graph.output(
+    graph.op("ADD", counter, 1), graph.op("MUL", state, m.values([4]), shape=[4])
+)
 table = options("While", condSubgraphIndex=condition, bodySubgraphIndex=body)
 counter, state = m.op("WHILE", 0, x, table, count=2)
 m.graph.tensors[counter.index].type = schema.TensorType.INT32
