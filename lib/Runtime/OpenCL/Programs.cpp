@@ -177,6 +177,7 @@ std::string opencl::Programs::getBinary(cl_program program) const {
 
 std::vector<std::string> opencl::Programs::save() const {
   std::vector<std::string> binaries;
+  binaries.reserve(programs.size());
   for (const Owned<cl_program> &program : programs)
     binaries.push_back(getBinary(program.get()));
   return binaries;

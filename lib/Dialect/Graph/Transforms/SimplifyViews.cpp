@@ -153,8 +153,8 @@ static LogicalResult keepChannelsFirst(ShapedOp op, PatternRewriter &rewriter) {
 static LogicalResult keepPlanes(ShapedOp op, PatternRewriter &rewriter) {
   Value result = op->getResult(0);
   auto concat = dyn_cast<ConcatOp>(op.getOperation());
-  if (!(isa<ElementwiseOp>(*op) || (concat && concat.getAxis() == kC)) ||
-      getRank(result) != 5 || getMemory(result))
+  bool keepsPixels = concat ? concat.getAxis() == kC : isa<ElementwiseOp>(*op);
+  if (!keepsPixels || getRank(result) != 5 || getMemory(result))
     return failure();
   ArrayRef<int64_t> shape = getShape(result);
   auto isOfPlanes = [&](Value operand) {
