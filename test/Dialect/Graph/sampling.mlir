@@ -34,3 +34,23 @@ func.func @planes(%x: tensor<6x4x5x5xf32>) -> tensor<2x4x3x5x5xf32> {
   %y = graph.unary relu %volume : tensor<2x4x3x5x5xf32> -> tensor<2x4x3x5x5xf32>
   return %y : tensor<2x4x3x5x5xf32>
 }
+
+// CHECK-LABEL: @quantized_planes
+// CHECK: graph.quantize %arg0
+func.func @quantized_planes(%x: tensor<6x4x5x5xf32>) -> tensor<2x4x3x5x5xui8> {
+  %scale = graph.constant dense<0.5> : tensor<f32>
+  %zero = graph.constant dense<3> : tensor<ui8>
+  %split = graph.reshape %x : tensor<6x4x5x5xf32> -> tensor<2x3x4x5x5xf32>
+  %volume = graph.transpose %split [0, 2, 1, 3, 4] : tensor<2x3x4x5x5xf32> -> tensor<2x4x3x5x5xf32>
+  %y = graph.quantize %volume, %scale, %zero : (tensor<2x4x3x5x5xf32>, tensor<f32>, tensor<ui8>) -> tensor<2x4x3x5x5xui8>
+  return %y : tensor<2x4x3x5x5xui8>
+}
+
+// CHECK-LABEL: @channel_shuffle
+// CHECK: graph.unary relu {{.*}} : tensor<1x4x2x5x5xf32>
+func.func @channel_shuffle(%x: tensor<1x8x5x5xf32>) -> tensor<1x4x2x5x5xf32> {
+  %split = graph.reshape %x : tensor<1x8x5x5xf32> -> tensor<1x2x4x5x5xf32>
+  %mixed = graph.transpose %split [0, 2, 1, 3, 4] : tensor<1x2x4x5x5xf32> -> tensor<1x4x2x5x5xf32>
+  %y = graph.unary relu %mixed : tensor<1x4x2x5x5xf32> -> tensor<1x4x2x5x5xf32>
+  return %y : tensor<1x4x2x5x5xf32>
+}

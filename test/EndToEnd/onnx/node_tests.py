@@ -137,6 +137,9 @@ def find_wrong(cases, flags):
     graph = onnx.GraphProto()
     for case in cases:
         graph.MergeFrom(compose.add_prefix_graph(case.model.graph, f"{case.name}/"))
+    # That leaves out the names that a subgraph reads from the graph around it.
+    if len(cases) == 1:
+        graph = cases[0].model.graph
     merged = helper.make_model(graph, opset_imports=cases[0].model.opset_import)
     try:
         found, _ = run(merged, [hold(x) for case in cases for x in case.inputs], *flags)

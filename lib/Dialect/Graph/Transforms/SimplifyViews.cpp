@@ -153,14 +153,22 @@ static LogicalResult keepChannelsFirst(ShapedOp op, PatternRewriter &rewriter) {
 static LogicalResult keepPlanes(ShapedOp op, PatternRewriter &rewriter) {
   Value result = op->getResult(0);
   auto concat = dyn_cast<ConcatOp>(op.getOperation());
-  bool keepsPixels = concat ? concat.getAxis() == kC : isa<ElementwiseOp>(*op);
+  // `hoistQuantize` moves a quantisation, and would undo this without end.
+  bool keepsPixels = concat ? concat.getAxis() == kC
+                            : isa<ElementwiseOp>(*op) && !isa<QuantizeOp>(*op);
   if (!keepsPixels || getRank(result) != 5 || getMemory(result))
     return failure();
   ArrayRef<int64_t> shape = getShape(result);
   auto isOfPlanes = [&](Value operand) {
     auto transpose = operand.getDefiningOp<TransposeOp>();
-    return transpose &&
+    // A channel shuffle has the same transpose, of a reshape that splits the
+    // channels.
+    auto planes =
+        transpose ? transpose.getInput().getDefiningOp<ReshapeOp>() : nullptr;
+    return planes &&
            transpose.getPermutation() == ArrayRef<int64_t>{0, 2, 1, 3, 4} &&
+           getShape(planes.getInput()).take_back(3) ==
+               getShape(planes).take_back(3) &&
            getShape(operand)[0] == shape[0] && getShape(operand)[2] == shape[2];
   };
   auto isSameInEachPlane = [&](Value operand) {
