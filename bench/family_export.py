@@ -95,6 +95,7 @@ def _construct(family: Family) -> nn.Module:
         network = library.YOLO(family.network).model
         # This is how its own exporter asks for the detections alone.
         network.model[-1].export, network.model[-1].format = True, "onnx"
+        network.model[-1].end2end = True
         return network
     kind = getattr(library, family.network)
     if family.library == "transformers":
