@@ -180,10 +180,18 @@ bool expectIndices(NodeBuilder &b, Value indices, int64_t length);
 Value gatherBatched(NodeBuilder &b, Value input, Value indices, int64_t axis,
                     int64_t batchAxes);
 
+/// Refuses `indices` if they are constant, and their last axis has coordinates
+/// outside `lengths`.
+bool expectCoordinates(NodeBuilder &b, Value indices,
+                       ArrayRef<int64_t> lengths);
+
+/// Where coordinates lead if one is out of range.
+enum class Stray : uint8_t { Nearest, PastTheEnd };
+
 /// Returns the row-major offsets in `lengths` that the last axis of `indices`
 /// has the coordinates of.
-Value linearizeIndices(NodeBuilder &b, Value indices,
-                       ArrayRef<int64_t> lengths);
+Value linearizeIndices(NodeBuilder &b, Value indices, ArrayRef<int64_t> lengths,
+                       Stray stray);
 
 /// Takes the slices that the last axis of `indices` has the coordinates of.
 /// They follow the `batchAxes`, as above.

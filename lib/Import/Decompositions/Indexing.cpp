@@ -58,17 +58,40 @@ Value convc::gatherBatched(NodeBuilder &b, Value input, Value indices,
 }
 
 Value convc::linearizeIndices(NodeBuilder &b, Value indices,
-                              ArrayRef<int64_t> lengths) {
+                              ArrayRef<int64_t> lengths, Stray stray) {
   int64_t last = getRank(indices) - 1;
-  Value offsets;
+  auto number = [&](int64_t value) {
+    return b.scalar(static_cast<double>(value), indices);
+  };
+  Value offsets, isInside;
   for (auto [axis, length] : llvm::enumerate(lengths)) {
     Value own = b.slice(indices, last, static_cast<int64_t>(axis), 1);
     own = wrapIndices(b, own, length);
-    if (offsets)
-      offsets = b.mul(offsets, b.scalar(static_cast<double>(length), offsets));
-    offsets = offsets ? b.add(offsets, own) : own;
+    Value nearest =
+        b.binary(Operator::Max,
+                 b.binary(Operator::Min, own, number(length - 1)), number(0));
+    offsets =
+        offsets ? b.add(b.mul(offsets, number(length)), nearest) : nearest;
+    if (stray == Stray::PastTheEnd) {
+      Value isOwn = b.binary(Operator::Equal, own, nearest);
+      isInside = isInside ? b.mul(isInside, isOwn) : isOwn;
+    }
   }
+  if (isInside)
+    offsets =
+        b.add(b.mul(isInside, b.sub(offsets, number(countElements(lengths)))),
+              number(countElements(lengths)));
   return squeeze(b, offsets, last);
+}
+
+bool convc::expectCoordinates(NodeBuilder &b, Value indices,
+                              ArrayRef<int64_t> lengths) {
+  for (auto [axis, length] : llvm::enumerate(lengths))
+    expectIndices(
+        b,
+        b.slice(indices, getRank(indices) - 1, static_cast<int64_t>(axis), 1),
+        length);
+  return !b.hasFailed();
 }
 
 Value convc::gatherSlices(NodeBuilder &b, Value input, Value indices,
@@ -85,8 +108,9 @@ Value convc::gatherSlices(NodeBuilder &b, Value input, Value indices,
   Shape flat(from.take_front(batchAxes));
   flat.push_back(countElements(indexed));
   llvm::append_range(flat, from.drop_front(batchAxes + picks.back()));
-  Value offsets = indexed.size() == 1 ? b.reshape(indices, picks.drop_back())
-                                      : linearizeIndices(b, indices, indexed);
+  Value offsets = indexed.size() == 1
+                      ? b.reshape(indices, picks.drop_back())
+                      : linearizeIndices(b, indices, indexed, Stray::Nearest);
   return gatherBatched(b, b.reshape(input, flat), offsets, batchAxes,
                        batchAxes);
 }

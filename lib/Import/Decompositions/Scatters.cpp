@@ -185,14 +185,10 @@ Value convc::scatterSlices(NodeBuilder &b, Value input, Value indices,
   Shape starts;
   if (auto box = known && !join ? findBox(*known, shape, starts) : std::nullopt)
     return replaceBox(b, input, b.reshape(updates, *box), starts);
-  for (auto [axis, length] : llvm::enumerate(indexed))
-    expectIndices(
-        b,
-        b.slice(indices, getRank(indices) - 1, static_cast<int64_t>(axis), 1),
-        length);
+  expectCoordinates(b, indices, indexed);
   Value rows = b.reshape(input, {1, countElements(indexed), size});
-  Value targets =
-      b.reshape(linearizeIndices(b, indices, indexed), {1, count, 1});
+  Value targets = b.reshape(
+      linearizeIndices(b, indices, indexed, Stray::PastTheEnd), {1, count, 1});
   return b.reshape(
       scatter(b, rows, targets, b.reshape(updates, {1, count, size}), join),
       shape);

@@ -36,7 +36,13 @@ static Value importGatherElements(Node &n) {
 }
 
 static Value importGatherND(Node &n) {
-  return gatherSlices(n, n.input(0), n.input(1), n.getInt("batch_dims", 0));
+  Value x = n.input(0), indices = n.input(1);
+  int64_t batchAxes = n.getInt("batch_dims", 0);
+  Value result = gatherSlices(n, x, indices, batchAxes);
+  if (!n.hasFailed())
+    expectCoordinates(n, indices,
+                      getShape(x).slice(batchAxes, getShape(indices).back()));
+  return result;
 }
 
 static Value importReverseSequence(Node &n) {

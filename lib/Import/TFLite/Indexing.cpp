@@ -89,7 +89,8 @@ static Results convertTopK(Node &node) {
   int64_t axis = node.resolveAxis(-1, getRank(input));
   auto [values, positions] = findTop(node, Extreme::Greatest, input, axis,
                                      node.getScalar(1, "k").getIntegers()[0]);
-  return {values, node.cast(positions, node.getOutputType())};
+  return {values,
+          node.cast(positions, node.getOutputType(node.countOutputs() - 1))};
 }
 
 ArrayRef<Converter> tflite::getIndexingConverters() {

@@ -150,7 +150,9 @@ SmallVector<Operand> Node::store(ArrayRef<Value> results) {
   return stored;
 }
 
-Type Node::getOutputType() const { return getValueType(outputs.back().type); }
+Type Node::getOutputType(size_t i) const {
+  return getValueType(outputs[i].type);
+}
 
 //===----------------------------------------------------------------------===//
 // Parameters

@@ -86,8 +86,8 @@ public:
 
   int64_t countOutputs() const { return std::ssize(outputs); }
   const Tensor &getOutput() const { return outputs.front(); }
-  /// Returns the type of the last output's value.
-  Type getOutputType() const;
+  /// Returns the type of an output's value.
+  Type getOutputType(size_t i = 0) const;
 
   /// Applies a fused activation.
   Value activate(Value value, schema::Activation activation);

@@ -32,10 +32,7 @@ static Teams sizeTeams(const OpEmitter &emitter, int64_t rows,
   // Beyond this many members, joining their values takes another barrier.
   constexpr int64_t kCheapMembers = 16;
   const Target &target = emitter.target;
-  int64_t items = std::min<int64_t>(
-      128, llvm::bit_floor<uint64_t>(
-               std::min(target.maxWorkgroupSize,
-                        target.localMemoryBytes / codegen::kItemBytes)));
+  int64_t items = getTeamItems(target, 128);
   int64_t wanted = target.computeUnits * target.lanesPerUnit * 2;
   if (emitter.enclosing) {
     items = emitter.enclosing->items;

@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from onnx_graph import Graph
+from onnx_graph import Graph, run
 
 g = Graph()
 x = g.input(2, 9, 5)
@@ -72,3 +72,13 @@ for size, pad in (2, 0), (3, 1):
     g.case("MaxUnpool", *pooled, [2, 3, 30, 22], **window)
 
 g.check(*sys.argv[1:])
+
+# ONNX Runtime refuses a coordinate that is out of range. It must not reach another row.
+g = Graph()
+table = np.arange(12, dtype=np.float32).reshape(3, 4)
+x, strays = g.feed(table), g.feed(np.array([[0, 5], [2, -6], [1, 2], [7, 0]]))
+g.case("GatherND", x, strays)
+g.case("ScatterND", x, strays, [-1.0, -2.0, -3.0, -4.0])
+(gathered, scattered), _ = run(g.model(g.outputs), g.inputs.values(), *sys.argv[1:])
+np.testing.assert_equal(gathered, [3, 8, 6, 8])
+np.testing.assert_equal(scattered, np.where(table == 6, -3, table))

@@ -94,6 +94,8 @@ refuse(f"y = Loop<{body}>(n, , x)", constants=", int64 n = {5000}")
 refuse("y, i = TopK(x, k)", constants=", int64[1] k = {5}")
 # CHECK: (ScatterND): index 3 is out of range for an axis of length 2
 refuse("y = ScatterND(w, i, x)", "float[1,1]", constants=", int64[2] i = {0, 3}")
+# CHECK: (GatherND): index 2 is out of range for an axis of length 2
+refuse("y = GatherND(x, i)", constants=", int64[3] i = {0, 2, 0}")
 # CHECK: (Einsum): the subscript 'ij' does not fit the shape 1x2x4x4
 refuse('y = Einsum<equation = "ij->i">(x)')
 # CHECK: (GridSample): cannot sample 1x2x4x4 by a grid of shape 1x2x1x1
