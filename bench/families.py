@@ -38,6 +38,11 @@ def export(name: str, args: argparse.Namespace) -> Path:
     return folder
 
 
+def list_inputs(folder: Path) -> list[Path]:
+    """Returns the files of an exported network's inputs."""
+    return sorted(folder.glob("input_*.npy"))
+
+
 def check(name: str, folder: Path, toolchain: Toolchain, precision: str) -> Record:
     """Compiles and runs one network. Raises if an output is wrong."""
     arrays, tolerance = np.load(folder / "arrays.npz"), accuracy.TOLERANCE[precision]
@@ -45,27 +50,24 @@ def check(name: str, folder: Path, toolchain: Toolchain, precision: str) -> Reco
     def read(stem: str) -> list[accuracy.Array]:
         return [arrays[key] for key in arrays if key.startswith(stem)]
 
-    def arrange(output: accuracy.Array) -> accuracy.Array:
-        return np.sort(output, axis=1) if FAMILIES[name].ranks else output
-
+    arrange = FAMILIES[name].arrange
     references = [arrange(output) for output in read("output")]
     others = map(arrange, read("other"))
-    accuracy.check_sensitivity(
-        max(map(accuracy.relative_error, others, references)), tolerance
-    )
+    # Sorted outputs differ less between inputs, and so are held more tightly.
+    difference = max(map(accuracy.relative_error, others, references))
+    accuracy.check_sensitivity(difference, accuracy.TOLERANCE["f32"])
+    tolerance = min(tolerance, difference / accuracy.MIN_SENSITIVITY)
     plan = folder / f"{precision}.plan"
     toolchain.compile(folder / "model.onnx", plan)
-    outputs, device = toolchain.run_arrays(plan, read("input"))
-    record = {
+    outputs, run = toolchain.compute(plan, list_inputs(folder), "--bench=1")
+    return {
         "error": max(
             accuracy.check(arrange(output), reference, tolerance)
             for output, reference in zip(outputs, references, strict=True)
         ),
-        "device": device,
+        "device": run["device"],
         "dispatches": len(toolchain.inspect(plan)["dispatches"]),
     }
-    plan.unlink()
-    return record
 
 
 def format_table(results: Results, names: list[str], precisions: list[str]) -> str:
@@ -104,6 +106,7 @@ def main() -> int:
             own = argparse.Namespace(**vars(args), precision=precision)
             with results.step("checked", name, precision) as record:
                 record |= check(name, folder, Toolchain(own), precision)
+                (folder / f"{precision}.plan").unlink()
 
     with ThreadPoolExecutor(args.jobs) as pool:
         list(pool.map(check_family, names))

@@ -138,26 +138,37 @@ def build(family: Family, pretrained: bool) -> nn.Module:
 
 
 def emphasise(
-    network: nn.Module, inputs: list[torch.Tensor], others: list[torch.Tensor]
+    family: Family,
+    network: nn.Module,
+    inputs: list[torch.Tensor],
+    others: list[torch.Tensor],
 ) -> None:
     """Adjusts the last layer, if the outputs are nearly the same for both inputs."""
+    layers: list[nn.Linear | nn.Conv2d] = []
+    hooks = [
+        layer.register_forward_hook(lambda own, *_: layers.append(own))
+        for layer in network.modules()
+        if isinstance(layer, nn.Linear | nn.Conv2d) and layer.bias is not None
+    ]
     first, second = network(*inputs)[0], network(*others)[0]
+    for hook in hooks:
+        hook.remove()
     least = accuracy.MIN_SENSITIVITY * max(accuracy.TOLERANCE.values())
-    layers = [m for m in network.modules() if isinstance(m, nn.Linear | nn.Conv2d)]
-    bias = layers[-1].bias
-    if bias is None or accuracy.relative_error(second.numpy(), first.numpy()) >= least:
+    arranged = (family.arrange(output.numpy()) for output in (second, first))
+    if not layers or accuracy.relative_error(*arranged) >= least:
         return
-    channels = first.movedim(1, -1) if isinstance(layers[-1], nn.Conv2d) else first
-    if channels.shape[-1] == len(bias):
-        bias -= 0.8 * channels.reshape(-1, len(bias)).mean(0)
+    last = layers[-1]
+    channels = first.movedim(1, -1) if isinstance(last, nn.Conv2d) else first
+    if channels.shape[-1] == len(last.bias):
+        last.bias -= 0.8 * channels.reshape(-1, len(last.bias)).mean(0)
     # The error measure takes outputs that are this small for zeros.
     if (size := first.square().mean().sqrt()) < 0.02:
-        for parameter in layers[-1].parameters():
+        for parameter in last.parameters():
             parameter /= size
 
 
 def main() -> None:
-    """Writes `model.onnx`, and then `arrays.npz`, into a folder."""
+    """Writes `model.onnx`, its inputs, and then `arrays.npz`, into a folder."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("family", choices=FAMILIES)
     parser.add_argument("exporter", choices=["legacy", "dynamo"])
@@ -170,12 +181,14 @@ def main() -> None:
     inputs, others = _draw(family.inputs, seed=1), _draw(family.inputs, seed=2)
     network = build(family, args.pretrained)
     if not args.pretrained:
-        emphasise(network, inputs, others)
+        emphasise(family, network, inputs, others)
     torch.onnx.export(network, tuple(inputs), model, dynamo=args.exporter == "dynamo")
 
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     names = [port.name for port in session.get_inputs()]
-    arrays = {f"input_{i}": x.numpy() for i, x in enumerate(inputs)}
+    for i, x in enumerate(inputs):
+        np.save(args.folder / f"input_{i}.npy", x.numpy())
+    arrays = {}
     for stem, given in ("output", inputs), ("other", others):
         feeds = {name: x.numpy() for name, x in zip(names, given, strict=True)}
         arrays |= {f"{stem}_{i}": y for i, y in enumerate(session.run(None, feeds))}

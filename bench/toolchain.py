@@ -16,6 +16,9 @@ from accuracy import Array
 
 _EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 
+# The file of a plan's input, or one for each.
+Inputs = Path | Sequence[Path]
+
 
 class Toolchain:
     """convc's programs, with the device and flags that the command line chose."""
@@ -62,45 +65,40 @@ class Toolchain:
         output, report = self.start(plan, input_file, "--bench", "1")
         return output, report["device"]
 
-    def run_arrays(
-        self, plan: Path, inputs: Sequence[Array]
-    ) -> tuple[list[Array], str]:
-        """Returns all of a plan's outputs, and the name of the device."""
-        with self._turn, tempfile.TemporaryDirectory() as folder:
-            files = [Path(folder, f"input_{i}.npy") for i in range(len(inputs))]
-            for file, array in zip(files, inputs, strict=True):
-                np.save(file, array)
-            flags = [f"--input={file}" for file in files[1:]]
-            report = self._run(
-                plan, files[0], *flags, "--bench=1", "--output-dir", folder
-            )
-            count = len(list(Path(folder).glob("output_*.npy")))
-            outputs = [np.load(Path(folder, f"output_{i}.npy")) for i in range(count)]
-            return outputs, report["device"]
-
     def start(
         self, plan: Path, input_file: Path, *flags: str
     ) -> tuple[Array, dict[str, Any]]:
         """Returns a plan's first output, and the report of the process that ran it."""
-        with self._turn, tempfile.TemporaryDirectory() as folder:
-            report = self._run(plan, input_file, *flags, "--output-dir", folder)
-            return np.load(Path(folder) / "output_0.npy"), report
+        outputs, report = self.compute(plan, input_file, *flags)
+        return outputs[0], report
 
-    def time(self, plan: Path, input_file: Path, runs: int) -> dict[str, Any]:
+    def compute(
+        self, plan: Path, inputs: Inputs, *flags: str
+    ) -> tuple[list[Array], dict[str, Any]]:
+        """Returns all of a plan's outputs, and the report."""
+        with self._turn, tempfile.TemporaryDirectory() as folder:
+            report = self._run(plan, inputs, *flags, "--output-dir", folder)
+            count = len(list(Path(folder).glob("output_*.npy")))
+            files = (Path(folder, f"output_{i}.npy") for i in range(count))
+            return [np.load(file) for file in files], report
+
+    def time(self, plan: Path, inputs: Inputs, runs: int) -> dict[str, Any]:
         """Returns the report of `convc-run --bench`, from the median of five processes.
 
         What a launch costs the host differs from one process to the next.
         """
-        reports = [self._run(plan, input_file, "--bench", str(runs)) for _ in range(5)]
+        reports = [self._run(plan, inputs, "--bench", str(runs)) for _ in range(5)]
         return sorted(reports, key=lambda report: report["median_ms"])[2]
 
-    def profile(self, plan: Path, input_file: Path, runs: int) -> list[dict[str, Any]]:
+    def profile(self, plan: Path, inputs: Inputs, runs: int) -> list[dict[str, Any]]:
         """Returns each dispatch with its time."""
         profile = plan.with_suffix(".profile.json")
-        self._run(plan, input_file, "--bench", str(runs), "--profile", profile)
+        self._run(plan, inputs, "--bench", str(runs), "--profile", profile)
         return json.loads(profile.read_text())["dispatches"]
 
-    def _run(self, plan: Path, input_file: Path, *flags: str | Path) -> dict[str, Any]:
+    def _run(self, plan: Path, inputs: Inputs, *flags: str | Path) -> dict[str, Any]:
         command: list[str | Path] = [self._bin / "convc-run", plan, "--json"]
-        command += ["--input", input_file, *self._device, *flags]
+        for file in [inputs] if isinstance(inputs, Path) else inputs:
+            command += ["--input", file]
+        command += [*self._device, *flags]
         return json.loads(process.run(command, timeout=self._timeout))
