@@ -47,6 +47,21 @@ static Block &getOrCreateEpilogue(ComputeOp op) {
   return epilogue.front();
 }
 
+/// Returns whether two tensors are one, or the same views of one.
+static bool areSame(Value a, Value b) {
+  while (a != b) {
+    Operation *first = a.getDefiningOp(), *second = b.getDefiningOp();
+    if (!isa_and_nonnull<ViewOp>(first) || !second ||
+        !OperationEquivalence::isEquivalentTo(
+            first, second, OperationEquivalence::ignoreValueEquivalence,
+            nullptr, OperationEquivalence::IgnoreLocations))
+      return false;
+    a = first->getOperand(0);
+    b = second->getOperand(0);
+  }
+  return true;
+}
+
 /// Returns the element of `tensor` inside the epilogue of `op`, adding an extra
 /// operand unless it is a constant scalar or an operand already.
 static Value getElement(OpBuilder &builder, ComputeOp op, Value tensor) {
@@ -59,10 +74,10 @@ static Value getElement(OpBuilder &builder, ComputeOp op, Value tensor) {
           isa<FloatType>(type)
               ? TypedAttr(builder.getFloatAttr(type, data->get(0)))
               : builder.getIntegerAttr(type, data->getIntegers()[0]));
-  if (isa<MapOp>(op) && op->getOperand(0) == tensor)
+  if (isa<MapOp>(op) && areSame(op->getOperand(0), tensor))
     return epilogue.getArgument(0);
   for (auto [i, extra] : llvm::enumerate(op.getExtras()))
-    if (extra == tensor)
+    if (areSame(extra, tensor))
       return epilogue.getArgument(i + 1);
   op.getExtrasMutable().append(tensor);
   return epilogue.addArgument(type, op.getLoc());
