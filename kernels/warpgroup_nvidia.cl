@@ -8,7 +8,7 @@
 #define warpgroup_publish() ORDER("fence.proxy.async.shared::cta;")
 #define warpgroup_arrive() ORDER(SM_90A("wgmma.fence.sync.aligned"))
 #define warpgroup_commit() ORDER(SM_90A("wgmma.commit_group.sync.aligned"))
-#define warpgroup_await() ORDER(SM_90A("wgmma.wait_group.sync.aligned 0"))
+#define warpgroup_await(n) ORDER(SM_90A("wgmma.wait_group.sync.aligned " #n))
 
 #define HOLD_AS(c, s)                                                          \
   c(s.s0), c(s.s1), c(s.s2), c(s.s3), c(s.s4), c(s.s5), c(s.s6), c(s.s7),      \
@@ -26,15 +26,33 @@
 ulong describe(local const void *weights, uint pitch) {
   return upsample(128U / 16, pitch / 16 << 16 | (uint)(size_t)weights / 16);
 }
-#define FACTORS(a, weights, pitch)                                             \
-  "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "l"(describe(weights, pitch))
 
-#define FORM_half(operands) "k16.f32.f16.f16 " operands ", 1, 1, 1, 0"
-#define FORM_char(operands) "k32.s32.s8.s8 " operands ", 1"
-#define FORM_uchar(operands) "k32.s32.u8.s8 " operands ", 1"
-#define WGMMA(type, n, factors)                                                \
-  SM_90A("wgmma.mma_async.sync.aligned.m64n" #n FORM_##type("{" SUMS_##n       \
-                                                            "}, " factors))
+// Rows of 64 or 128 bytes, which are swizzled in blocks of 8.
+ulong describe_rows(local const void *first, uint swizzle) {
+  return upsample(128 / swizzle << 30 | swizzle * 8 / 16,
+                  1 << 16 | (uint)(size_t)first / 16);
+}
+#define locate_rows(stages, offset, swizzle)                                   \
+  describe_rows(stages + (offset), swizzle)
+
+// The inputs are a FRAGMENT, or in a STAGE. Each has its operands, their text,
+// and the flags that say that no half is negated or transposed.
+#define FRAGMENT_OPERANDS(a) "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w)
+#define STAGE_OPERANDS(a) "l"(a)
+#define FRAGMENT_TEXT(i, j, k, l, m)                                           \
+  "{%" #i ", %" #j ", %" #k ", %" #l "}, %" #m
+#define STAGE_TEXT(i, j, k, l, m) "%" #i ", %" #j
+#define FRAGMENT_FLAGS ", 1, 1, 0"
+#define STAGE_FLAGS ", 1, 1, 0, 0"
+#define FACTORS(from, a, weights, pitch)                                       \
+  from##_OPERANDS(a), "l"(describe(weights, pitch))
+
+#define FORM_half(operands, flags) "k16.f32.f16.f16 " operands ", 1" flags
+#define FORM_char(operands, flags) "k32.s32.s8.s8 " operands ", 1"
+#define FORM_uchar(operands, flags) "k32.s32.u8.s8 " operands ", 1"
+#define WGMMA(type, n, from, numbers)                                          \
+  SM_90A("wgmma.mma_async.sync.aligned.m64n" #n FORM_##type(                   \
+      "{" SUMS_##n "}, " from##_TEXT numbers, from##_FLAGS))
 
 #define SUMS_32                                                                \
   "%0, %1, %2, %3, %4, %5, %6, %7, "                                           \
@@ -61,46 +79,47 @@ ulong describe(local const void *weights, uint pitch) {
   SUMS_224 ", %112, %113, %114, %115, %116, %117, %118, %119, "                \
            "%120, %121, %122, %123, %124, %125, %126, %127"
 
-#define multiply_32(t, s0, a, weights, pitch)                                  \
-  __asm__ volatile(WGMMA(t, 32, "{%16, %17, %18, %19}, %20")                   \
+#define multiply_32(t, s0, from, a, weights, pitch)                            \
+  __asm__ volatile(WGMMA(t, 32, from, (16, 17, 18, 19, 20))                    \
                    : HOLD(t, s0)                                               \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_64(t, s0, s1, a, weights, pitch)                              \
-  __asm__ volatile(WGMMA(t, 64, "{%32, %33, %34, %35}, %36")                   \
+#define multiply_64(t, s0, s1, from, a, weights, pitch)                        \
+  __asm__ volatile(WGMMA(t, 64, from, (32, 33, 34, 35, 36))                    \
                    : HOLD(t, s0), HOLD(t, s1)                                  \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_96(t, s0, s1, s2, a, weights, pitch)                          \
-  __asm__ volatile(WGMMA(t, 96, "{%48, %49, %50, %51}, %52")                   \
+#define multiply_96(t, s0, s1, s2, from, a, weights, pitch)                    \
+  __asm__ volatile(WGMMA(t, 96, from, (48, 49, 50, 51, 52))                    \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2)                     \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_128(t, s0, s1, s2, s3, a, weights, pitch)                     \
-  __asm__ volatile(WGMMA(t, 128, "{%64, %65, %66, %67}, %68")                  \
+#define multiply_128(t, s0, s1, s2, s3, from, a, weights, pitch)               \
+  __asm__ volatile(WGMMA(t, 128, from, (64, 65, 66, 67, 68))                   \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3)        \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_160(t, s0, s1, s2, s3, s4, a, weights, pitch)                 \
-  __asm__ volatile(WGMMA(t, 160, "{%80, %81, %82, %83}, %84")                  \
+#define multiply_160(t, s0, s1, s2, s3, s4, from, a, weights, pitch)           \
+  __asm__ volatile(WGMMA(t, 160, from, (80, 81, 82, 83, 84))                   \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4)                                               \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_192(t, s0, s1, s2, s3, s4, s5, a, weights, pitch)             \
-  __asm__ volatile(WGMMA(t, 192, "{%96, %97, %98, %99}, %100")                 \
+#define multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights, pitch)       \
+  __asm__ volatile(WGMMA(t, 192, from, (96, 97, 98, 99, 100))                  \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4), HOLD(t, s5)                                  \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_224(t, s0, s1, s2, s3, s4, s5, s6, a, weights, pitch)         \
-  __asm__ volatile(WGMMA(t, 224, "{%112, %113, %114, %115}, %116")             \
+#define multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights, pitch)   \
+  __asm__ volatile(WGMMA(t, 224, from, (112, 113, 114, 115, 116))              \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4), HOLD(t, s5), HOLD(t, s6)                     \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))
 
-#define multiply_256(t, s0, s1, s2, s3, s4, s5, s6, s7, a, weights, pitch)     \
-  __asm__ volatile(WGMMA(t, 256, "{%128, %129, %130, %131}, %132")             \
+#define multiply_256(t, s0, s1, s2, s3, s4, s5, s6, s7, from, a, weights,      \
+                     pitch)                                                    \
+  __asm__ volatile(WGMMA(t, 256, from, (128, 129, 130, 131, 132))              \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4), HOLD(t, s5), HOLD(t, s6), HOLD(t, s7)        \
-                   : FACTORS(a, weights, pitch))
+                   : FACTORS(from, a, weights, pitch))

@@ -58,6 +58,12 @@ class Language {
 public:
   virtual ~Language() = default;
 
+  /// Returns the statement that finds a persistent kernel's memory in its
+  /// block.
+  virtual std::string declareMemory(mlir::BlockArgument, StringRef) {
+    return "";
+  }
+
   /// Returns whether no variable may have this name.
   virtual bool isReserved(StringRef) const { return false; }
   /// Returns whether C's operator or cast, if `op` has one, would compute it.
@@ -74,7 +80,8 @@ public:
                                ArrayRef<int64_t> lanes);
   virtual Expression convert(const Expression &value, Type to) = 0;
   /// Returns a statement, or an empty string if none is needed.
-  virtual std::string declareLocal(kernel::LocalOp op, StringRef name) = 0;
+  virtual std::string declareLocal(kernel::LocalOp op, StringRef name,
+                                   ArrayRef<Expression> shift) = 0;
   /// Returns a call, an access or another built-in, if the language has `op`. A
   /// load's guard is the printer's business.
   virtual std::optional<Expression>

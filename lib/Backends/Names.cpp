@@ -92,6 +92,15 @@ void Names::visit(Operation &op) {
       variables[result] = lookup(carried).str();
     }
   }
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    for (auto [initial, tested, carried, result] :
+         llvm::zip_equal(loop.getInits(), loop.getBeforeArguments(),
+                         loop.getAfterArguments(), loop.getResults())) {
+      if (!tryToReuse(tested, initial, loop))
+        declare(tested, getStem(initial));
+      for (Value same : {Value(carried), Value(result)})
+        variables[same] = lookup(tested).str();
+    }
   for (Region &region : op.getRegions())
     for (Block &block : region)
       visit(block);

@@ -52,7 +52,14 @@ private:
   int64_t addImage(kernel::ImageType type, int64_t dataOffset);
   void placeScratch();
   LogicalResult addKernels();
-  Offset<schema::Argument> addArgument(Value memory, BlockArgument parameter);
+  Offset<schema::Argument> addArgument(Value memory, bool isWritten,
+                                       int64_t binding = 0,
+                                       bool isOffsetOnly = false);
+  using Arguments = std::vector<Offset<schema::Argument>>;
+  template <typename Op>
+  Offset<schema::Dispatch>
+  describe(Op op, uint32_t kernel, const Arguments &arguments, int64_t clock,
+           const std::vector<Offset<schema::Dispatch>> *layers = nullptr);
   Offset<schema::Dispatch> addDispatch(plan::DispatchOp op,
                                        func::FuncOp kernel);
   Offset<Vector<Offset<schema::Binary>>> addBinaries();
@@ -145,38 +152,67 @@ LogicalResult PlanWriter::addKernels() {
   return success();
 }
 
-Offset<schema::Argument> PlanWriter::addArgument(Value memory,
-                                                 BlockArgument parameter) {
+Offset<schema::Argument> PlanWriter::addArgument(Value memory, bool isWritten,
+                                                 int64_t binding,
+                                                 bool isOffsetOnly) {
   Place place = places.at(memory);
   auto index = static_cast<int32_t>(place.index);
   auto buffer = dyn_cast<kernel::BufferType>(memory.getType());
   uint32_t tensor =
       tensorNumbers.try_emplace(memory, tensorNumbers.size() + 1).first->second;
-  return schema::CreateArgument(
-      builder, place.space, index,
-      buffer ? getDataType(buffer.getElementType()) : DataType::F32,
-      place.offset, buffer ? buffer.getBytes() : 0, tensor,
-      kernel::isWritten(parameter), backend.getBinding(parameter));
+  return schema::CreateArgument(builder, place.space, index,
+                                buffer ? getDataType(buffer.getElementType())
+                                       : DataType::F32,
+                                place.offset, buffer ? buffer.getBytes() : 0,
+                                tensor, isWritten, binding, isOffsetOnly);
 }
 
-Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,
-                                                 func::FuncOp kernel) {
-  std::vector<Offset<schema::Argument>> arguments;
-  for (auto [memory, parameter] :
-       llvm::zip(op.getMemories(), kernel.getArguments()))
-    arguments.push_back(addArgument(memory, parameter));
+template <typename Op>
+Offset<schema::Dispatch>
+PlanWriter::describe(Op op, uint32_t kernel, const Arguments &arguments,
+                     int64_t clock,
+                     const std::vector<Offset<schema::Dispatch>> *layers) {
   std::vector<Offset<flatbuffers::String>> fused, reasons;
   for (const std::string &node : describeFused(op.getLoc()))
     fused.push_back(builder.CreateSharedString(node));
   for (StringRef reason : getReasons(op.getLoc()))
     reasons.push_back(builder.CreateSharedString(reason.str()));
-  for (int32_t value : op.getParameters())
-    arguments.push_back(schema::CreateArgument(builder, Space::Integer, value));
   return schema::CreateDispatchDirect(
-      builder, kernelNumbers.at(op.getKernel()), op.getGroups(), &arguments,
+      builder, kernel, op.getGroups(), &arguments,
       describeLocation(op.getLoc()).c_str(), op.getAlgo().str().c_str(),
       op.getLayout().str().c_str(), op.getStorage().str().c_str(),
-      op.getFlops(), &fused, &reasons);
+      op.getFlops(), &fused, &reasons, layers, clock);
+}
+
+Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,
+                                                 func::FuncOp kernel) {
+  bool isMerged = !op.getLayers().empty();
+  Arguments arguments;
+  for (auto [memory, parameter] :
+       llvm::zip(op.getMemories(), kernel.getArguments()))
+    arguments.push_back(addArgument(
+        memory, kernel::isWritten(parameter), backend.getBinding(parameter),
+        isMerged && kernel::sharesEarlierBinding(parameter)));
+  for (int32_t value : op.getParameters())
+    arguments.push_back(schema::CreateArgument(builder, Space::Integer, value));
+  uint32_t number = kernelNumbers.at(op.getKernel());
+  if (!isMerged)
+    return describe(op, number, arguments, 0);
+
+  auto locateClock = [&](int64_t line) {
+    return places.at(op.getMemories().front()).offset +
+           4 * (line * plan::kCounterStride + plan::kClock);
+  };
+  std::vector<Offset<schema::Dispatch>> layers;
+  for (auto layer : op.getLayers().getOps<plan::LayerOp>()) {
+    Arguments own;
+    for (auto [memory, isWritten] :
+         llvm::zip(layer.getMemories(), layer.getWritten()))
+      own.push_back(addArgument(memory, isWritten));
+    layers.push_back(
+        describe(layer, number, own, locateClock(std::ssize(layers) + 1)));
+  }
+  return describe(op, number, arguments, locateClock(0), &layers);
 }
 
 Offset<Vector<Offset<schema::Binary>>> PlanWriter::addBinaries() {

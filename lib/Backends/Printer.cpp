@@ -29,6 +29,9 @@ public:
 
 private:
   Expression use(Value value);
+  SmallVector<Expression> use(ValueRange values) {
+    return llvm::map_to_vector(values, [&](Value value) { return use(value); });
+  }
   Expression useOperand(Operation *op, unsigned number);
   Expression define(Operation *op);
   Expression defineBinary(Operation *op, Operator binary);
@@ -41,7 +44,10 @@ private:
   void print(Block &block);
   void print(Operation &op);
   void printLoop(scf::ForOp op);
-  void printYield(scf::ForOp op);
+  void printLoop(scf::WhileOp op);
+  void printYield(LoopLikeOpInterface op);
+  void printComment(Operation *op);
+  void declareMemories(Block &block);
   void printAssignment(Value value, const Expression &expression);
 
   func::FuncOp kernel;
@@ -135,9 +141,7 @@ Expression Printer::definePack(kernel::PackOp op) {
         llvm::map_to_vector(elements, [](Value lane) {
           return lane.getDefiningOp<kernel::LaneOp>().getIndexAttr().getInt();
         }));
-  return language.getVector(
-      op.getType(),
-      llvm::map_to_vector(elements, [&](Value value) { return use(value); }));
+  return language.getVector(op.getType(), use(elements));
 }
 
 /// Only conditions are taken as unsigned, and they are never taken as signed.
@@ -154,8 +158,7 @@ Expression Printer::defineCast(Operation *op) {
 }
 
 Expression Printer::defineBuiltIn(Operation *op) {
-  auto operands = llvm::map_to_vector(op->getOperands(),
-                                      [&](Value value) { return use(value); });
+  SmallVector<Expression> operands = use(op->getOperands());
   if (kernel::updatesInPlace(op))
     for (auto [operand, result] : llvm::zip(operands, op->getResults()))
       operand = use(result);
@@ -231,7 +234,7 @@ void Printer::printAssignment(Value value, const Expression &expression) {
 }
 
 /// Assigns the next iteration's values as if all at once.
-void Printer::printYield(scf::ForOp op) {
+void Printer::printYield(LoopLikeOpInterface op) {
   SmallVector<std::pair<StringRef, std::string>> assignments;
   for (auto [carried, next] :
        llvm::zip_equal(op.getRegionIterArgs(), op.getYieldedValues())) {
@@ -266,19 +269,36 @@ void Printer::printLoop(scf::ForOp op) {
   line() << "}\n";
 }
 
+/// Its test must be one expression of what it carries.
+void Printer::printLoop(scf::WhileOp op) {
+  os << '\n';
+  printComment(op);
+  for (auto [carried, initial] :
+       llvm::zip_equal(op.getRegionIterArgs(), op.getInits()))
+    if (!names.isReused(carried))
+      printAssignment(carried, use(initial));
+  line() << "while (" << use(op.getConditionOp().getCondition()).text
+         << ") {\n";
+  print(*op.getAfterBody());
+  line() << "}\n";
+}
+
 void Printer::print(Operation &op) {
   auto branch = dyn_cast<scf::IfOp>(op);
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     printLoop(loop);
+  } else if (auto tested = dyn_cast<scf::WhileOp>(op)) {
+    printLoop(tested);
   } else if (branch && branch.getElseRegion().empty()) {
     line() << "if (" << use(branch.getCondition()).text << ") {\n";
     print(*branch.thenBlock());
     line() << "}\n";
   } else if (isa<scf::YieldOp, func::ReturnOp>(op)) {
-    if (auto parent = dyn_cast<scf::ForOp>(op.getParentOp()))
+    if (auto parent = dyn_cast<LoopLikeOpInterface>(op.getParentOp()))
       printYield(parent);
   } else if (auto local = dyn_cast<kernel::LocalOp>(op)) {
-    std::string statement = language.declareLocal(local, names.lookup(local));
+    std::string statement = language.declareLocal(local, names.lookup(local),
+                                                  use(op.getOperands()));
     if (!statement.empty())
       line() << statement << ";\n";
   } else if (kernel::updatesInPlace(&op)) {
@@ -297,8 +317,24 @@ void Printer::print(Operation &op) {
   }
 }
 
+/// A persistent kernel's memories are declared in the layers that use them,
+/// which keeps the others' addresses out of registers. The first is used
+/// throughout.
+void Printer::declareMemories(Block &block) {
+  for (BlockArgument memory : kernel.getArguments())
+    if (memory.getArgNumber() == 0
+            ? &block == &kernel.front()
+            : isa<scf::WhileOp>(block.getParentOp()) &&
+                  llvm::any_of(memory.getUsers(), [&](Operation *user) {
+                    return block.findAncestorOpInBlock(*user);
+                  }))
+      line() << language.declareMemory(memory, names.lookup(memory)) << ";\n";
+}
+
 void Printer::print(Block &block) {
   ++depth;
+  if (kernel->hasAttr(kernel::kPersistentAttr))
+    declareMemories(block);
   for (Operation &op : block)
     print(op);
   --depth;
@@ -313,14 +349,19 @@ static std::string sanitize(StringRef text) {
   return safe;
 }
 
+/// Says which layer a kernel or a loop computes, and how.
+void Printer::printComment(Operation *op) {
+  if (std::string layer = describeLocation(op->getLoc()); !layer.empty())
+    line() << "// " << sanitize(layer) << '\n';
+  if (auto summary = op->getAttrOfType<ArrayAttr>(kernel::kSummaryAttr))
+    for (StringRef row : summary.getAsValueRange<StringAttr>())
+      line() << "// " << sanitize(row) << '\n';
+}
+
 FailureOr<std::string> Printer::print() {
   print(kernel.front());
   std::string statements = std::exchange(text, "");
-  if (std::string layer = describeLocation(kernel.getLoc()); !layer.empty())
-    os << "// " << sanitize(layer) << '\n';
-  if (auto summary = kernel->getAttrOfType<ArrayAttr>(kernel::kSummaryAttr))
-    for (StringRef row : summary.getAsValueRange<StringAttr>())
-      os << "// " << sanitize(row) << '\n';
+  printComment(kernel);
   os << language.beginKernel(
       kernel, llvm::map_to_vector(kernel.getArguments(),
                                   [&](Value v) { return names.lookup(v); }));

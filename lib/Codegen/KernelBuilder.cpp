@@ -155,7 +155,7 @@ Value KernelBuilder::declareLocal(int64_t size, Type element, StringRef name) {
     place = top.getI64IntegerAttr(*nextPlace);
     *nextPlace += roundUp(type.getBytes(), 16);
   }
-  return kernel::LocalOp::create(top, getName(name), type, place);
+  return kernel::LocalOp::create(top, getName(name), type, place, Value());
 }
 
 //===----------------------------------------------------------------------===//

@@ -88,34 +88,46 @@ protected:
 };
 
 /// Four waves with the same channels multiply together. The unit reads their
-/// weights from a stage by itself, while they fetch the next step. A vector of
-/// sums is four fragments of one row.
+/// weights from a stage by itself, while they fetch the next step. Alone in a
+/// kernel it reads their inputs too, whose stages then begin the pool, as their
+/// swizzle needs. A vector of sums is four fragments of one row.
 class WarpgroupCore final : public MatrixCore {
 public:
-  using MatrixCore::MatrixCore;
+  WarpgroupCore(KernelBuilder &b, graph::ProductOp op, const Tiling &tiling,
+                const Target &target, bool alone)
+      : MatrixCore(b, op, tiling, target), readsInputs(alone) {}
 
   ItemPosition placeItem(const Index &item, const Index &team, bool) override;
   int64_t getChannelTeam() const override { return layout.countLanes('n'); }
 
   int64_t getWeightRun() const override { return 4 * kWidth; }
   Index placeChannel(const Index &channel) const override;
-  void publishWeights() const override { fence(kernel::Fence::Publish); }
+  std::optional<Index> placeInput(const Index &pixel,
+                                  const Index &product) const override;
+  void publishStage() const override { fence(kernel::Fence::Publish); }
 
   Vals begin(ArrayRef<Lanes>) const override;
   Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                   ArrayRef<Tap> taps, Vals sums) const override;
   bool isAsynchronous() const override { return true; }
-  Vals await(Vals sums) const override;
+  Vals await(Vals sums, int64_t pending) const override;
   Vals finish(ArrayRef<Lanes> tile, Vals sums) const override;
 
 private:
-  void fence(kernel::Fence kind) const {
-    b.create<kernel::WarpgroupFenceOp>(kind);
+  void fence(kernel::Fence kind, int64_t pending = 0) const {
+    b.create<kernel::WarpgroupFenceOp>(kind, pending);
   }
   Vals pin(Vals sums) const;
+  /// Returns the vectors in one swizzled row of inputs.
+  int64_t getRowVectors() const;
+  SmallVector<Value, 2> getInputs(const Contraction &factors,
+                                  ArrayRef<Lanes> tile, int64_t row,
+                                  const Index &product) const;
 
-  /// The first of the warpgroup's channels, in the work-group's block.
-  Index firstChannel;
+  bool readsInputs;
+  /// The first of the warpgroup's channels and pixels, in the work-group's
+  /// block.
+  Index firstChannel, firstPixel;
 };
 
 } // namespace convc::codegen

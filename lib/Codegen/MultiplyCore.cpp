@@ -224,10 +224,9 @@ private:
 };
 } // namespace
 
-std::unique_ptr<MultiplyCore> MultiplyCore::create(KernelBuilder &b,
-                                                   graph::ProductOp op,
-                                                   const Tiling &tiling,
-                                                   const Target &target) {
+std::unique_ptr<MultiplyCore>
+MultiplyCore::create(KernelBuilder &b, graph::ProductOp op,
+                     const Tiling &tiling, const Target &target, bool alone) {
   switch (tiling.core) {
   case graph::Core::Fma:
     return std::make_unique<FmaCore>(b, op, tiling);
@@ -238,7 +237,7 @@ std::unique_ptr<MultiplyCore> MultiplyCore::create(KernelBuilder &b,
   case graph::Core::Matrix:
     return std::make_unique<MatrixCore>(b, op, tiling, target);
   case graph::Core::Warpgroup:
-    return std::make_unique<WarpgroupCore>(b, op, tiling, target);
+    return std::make_unique<WarpgroupCore>(b, op, tiling, target, alone);
   case graph::Core::Packed:
     return std::make_unique<PackedCore>(b, op, tiling);
   }

@@ -11,7 +11,7 @@ ProductGrid::ProductGrid(const OpEmitter &emitter, const Tiling &tiling)
     : emitter(emitter), shape(emitter.space),
       boxed(shape.withResult(emitter.box.extents)), tiling(tiling),
       core(MultiplyCore::create(emitter.b, cast<graph::ProductOp>(emitter.op),
-                                tiling, emitter.target)) {}
+                                tiling, emitter.target, !emitter.enclosing)) {}
 
 void ProductGrid::run(int64_t pixelBlocks, bool channelsFirst, bool hasBarriers,
                       function_ref<void()> body) {

@@ -32,6 +32,9 @@ convc_library(ConvcKernel Kernel/IR/Kernel.cpp
 convc_library(ConvcPlan Plan/IR/Plan.cpp LINK ConvcKernel MLIRFuncDialect)
 
 convc_library(ConvcPlanTransforms
+  Plan/Transforms/HoistLoads.cpp
+  Plan/Transforms/MergeDispatches.cpp
+  Plan/Transforms/PersistentKernel.cpp
   Plan/Transforms/PlanMemory.cpp
   Plan/Transforms/PrefetchWeights.cpp
   Plan/Transforms/ShareKernels.cpp

@@ -7,5 +7,6 @@ convc_library(ConvcDriver
   RuntimeCalls.cpp
   Setup.cpp
   Verify.cpp
+  Warpgroups.cpp
   Workgroups.cpp
   LINK ConvcBackends ConvcImport ConvcNpy ConvcPlanTransforms ConvcSelect)

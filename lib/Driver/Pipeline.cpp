@@ -100,6 +100,7 @@ LogicalResult convc::runPipeline(ModuleOp module,
   phase("optimize", createCanonicalizerPass(),
         createLoopInvariantCodeMotionPass(), createCSEPass());
   phase("legalize", std::bind_front(&Backend::addLegalizePasses, &backend));
-  phase("plan", plan::createPlanMemoryPass());
+  phase("plan", plan::createMergeDispatchesPass(),
+        plan::createShareKernelsPass(), plan::createPlanMemoryPass());
   return status;
 }

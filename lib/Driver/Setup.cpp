@@ -2,8 +2,9 @@
 
 #include "convc/Driver/Setup.h"
 
+#include "Warpgroups.h"
+
 #include "convc/Backends/Native.h"
-#include "convc/Driver/RuntimeCalls.h"
 
 using namespace convc;
 
@@ -35,5 +36,13 @@ Expected<Target> convc::chooseTarget(const CompileOptions &options) {
       openDevice(*options.backend, options.device);
   if (!device)
     return device.takeError();
-  return getNativeTarget(runtime::getInfo(device->get()));
+  Target target = getNativeTarget(runtime::getInfo(device->get()));
+  if (target.matrixWarpgroups)
+    if (llvm::Error error = tryWarpgroups(target, device->get())) {
+      llvm::errs() << "note: compiling for " << target.name
+                   << " without warpgroups: " << toString(std::move(error))
+                   << '\n';
+      target.matrixWarpgroups = false;
+    }
+  return target;
 }

@@ -289,8 +289,9 @@ void Placer::limitLoads(Operation *op) {
           [&](Value tensor) { return costs.lookup(tensor).samples; }) &&
       countBuffers(op) <= kMaxKernelLoads)
     return;
-  while (llvm::sum_of(llvm::map_range(op->getOperands(), countLoads)) >
-         kMaxKernelLoads) {
+  // One work-group reads a whole row, which takes it long if that is scattered.
+  int64_t limit = isa<TopKOp>(op) ? op->getNumOperands() : kMaxKernelLoads;
+  while (llvm::sum_of(llvm::map_range(op->getOperands(), countLoads)) > limit) {
     Value costliest =
         *llvm::max_element(op->getOperands(), [&](Value a, Value b) {
           return countLoads(a) < countLoads(b);

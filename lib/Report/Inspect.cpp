@@ -55,22 +55,31 @@ static json::Array toJSON(const Ports &ports) {
   return array;
 }
 
+static json::Object describe(const schema::Plan &plan,
+                             const schema::Dispatch &dispatch) {
+  const schema::Kernel *kernel = plan.kernels()->Get(dispatch.kernel());
+  json::Object fields{{"kernel", getText(kernel->name())},
+                      {"layer", getText(dispatch.layer())},
+                      {"algo", getText(dispatch.algo())},
+                      {"layout", getText(dispatch.layout())},
+                      {"storage", getText(dispatch.storage())},
+                      {"groups", dispatch.groups()},
+                      {"workgroup_size", kernel->workgroup_size()},
+                      {"flops", dispatch.flops()},
+                      {"fused", toJSON(dispatch.fused())},
+                      {"reasons", toJSON(dispatch.reasons())}};
+  json::Array layers;
+  for (const schema::Dispatch *layer : runtime::getLayers(dispatch))
+    layers.push_back(describe(plan, *layer));
+  if (!layers.empty())
+    fields["layers"] = std::move(layers);
+  return fields;
+}
+
 json::Object convc::describePlan(const schema::Plan &plan) {
   json::Array dispatches;
-  for (const schema::Dispatch *dispatch : *plan.dispatches()) {
-    const schema::Kernel *kernel = plan.kernels()->Get(dispatch->kernel());
-    dispatches.push_back(
-        json::Object{{"kernel", getText(kernel->name())},
-                     {"layer", getText(dispatch->layer())},
-                     {"algo", getText(dispatch->algo())},
-                     {"layout", getText(dispatch->layout())},
-                     {"storage", getText(dispatch->storage())},
-                     {"groups", dispatch->groups()},
-                     {"workgroup_size", kernel->workgroup_size()},
-                     {"flops", dispatch->flops()},
-                     {"fused", toJSON(dispatch->fused())},
-                     {"reasons", toJSON(dispatch->reasons())}});
-  }
+  for (const schema::Dispatch *dispatch : *plan.dispatches())
+    dispatches.push_back(describe(plan, *dispatch));
   json::Array binaries;
   for (const auto &[device, bytes] : measureBinaries(plan))
     binaries.push_back(json::Object{{"device", device}, {"bytes", bytes}});
@@ -125,11 +134,17 @@ static void printVariant(const schema::Plan &plan, raw_ostream &os) {
                 plan.dispatches()->size(), plan.kernels()->size());
   const char *row = "{0,-22} {1,-14} {2,-9} {3,-7} {4,7}  {5}\n";
   os << formatv(row, "kernel", "algo", "layout", "storage", "groups", "layer");
-  for (const schema::Dispatch *dispatch : *plan.dispatches())
-    os << formatv(row, getText(plan.kernels()->Get(dispatch->kernel())->name()),
-                  getText(dispatch->algo()), getText(dispatch->layout()),
-                  getText(dispatch->storage()), dispatch->groups(),
-                  getText(dispatch->layer()));
+  auto printRow = [&](StringRef kernel, const schema::Dispatch *dispatch) {
+    os << formatv(row, kernel, getText(dispatch->algo()),
+                  getText(dispatch->layout()), getText(dispatch->storage()),
+                  dispatch->groups(), getText(dispatch->layer()));
+  };
+  for (const schema::Dispatch *dispatch : *plan.dispatches()) {
+    printRow(getText(plan.kernels()->Get(dispatch->kernel())->name()),
+             dispatch);
+    for (const schema::Dispatch *layer : runtime::getLayers(*dispatch))
+      printRow("", layer);
+  }
 }
 
 static void printText(const schema::Plan &root, raw_ostream &os) {

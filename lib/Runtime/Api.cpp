@@ -234,6 +234,22 @@ const SessionInfo &runtime::getInfo(const convc_session *session) noexcept {
   return session->impl.getExecutor().info;
 }
 
+convc_status runtime::timeLayers(const convc_session *session,
+                                 const schema::Dispatch &merged,
+                                 std::vector<double> &microseconds) noexcept {
+  return guard([&] {
+    const Executor &executor = session->impl.getExecutor();
+    uint32_t latest = executor.readClock(merged.clock_offset());
+    for (const schema::Dispatch *layer : *merged.layers()) {
+      // The clock wraps, and a layer may end before one that it overlaps.
+      auto passed = static_cast<int32_t>(
+          executor.readClock(layer->clock_offset()) - latest);
+      latest += std::max(passed, 0);
+      microseconds.push_back(std::max(passed, 0) / 1e3);
+    }
+  });
+}
+
 convc_status runtime::getBinaries(const convc_session *session,
                                   Binaries &binaries) noexcept {
   return guard([&] {

@@ -48,6 +48,8 @@ public:
   virtual void run() = 0;
   /// Does the same, and times each dispatch.
   virtual void profile(std::span<double> microseconds) = 0;
+  /// Returns the time that the last run left at a dispatch's `clock_offset`.
+  virtual uint32_t readClock(uint64_t /*offset*/) const { return 0; }
 
   virtual const Programs &getPrograms() const = 0;
 

@@ -190,6 +190,12 @@ private:
     checkEach("argument", *dispatch.arguments());
     if (plan.backend() == schema::Backend::GLES)
       checkBindings(dispatch);
+    if (dispatch.layers())
+      checkEach("layer", *dispatch.layers());
+    require((!dispatch.layers() && dispatch.clock_offset() == 0) ||
+                isInside(dispatch.clock_offset(), sizeof(uint32_t),
+                         plan.arena_bytes()),
+            "its clock lies outside the arena");
   }
 
   void checkBindings(const schema::Dispatch &dispatch) const {

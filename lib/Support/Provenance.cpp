@@ -46,6 +46,12 @@ Location convc::joinLocations(ArrayRef<Location> places) {
              : FusedLoc::get(context, places, UnitAttr::get(context));
 }
 
+SmallVector<Location> convc::splitLocations(Location location) {
+  auto layer = dyn_cast<LayerLoc>(location);
+  return llvm::map_to_vector(layer ? layer.getLocations() : ArrayRef(location),
+                             dropReasons);
+}
+
 Location convc::getLayerLocation(Operation *op,
                                  function_ref<bool(Operation *)> isPart) {
   // A node that another layer computes may end in a view, which this one reads.

@@ -37,6 +37,7 @@ static void visitFields(T &target, Visit visit) {
   visit("async_copy", target.asyncCopy, providers);
   visit("packed_halves", target.packedHalves, providers);
   visit("prefetch", target.prefetch, providers);
+  visit("counters", target.counters, providers);
   visit("matrix_unit", target.matrixUnit, providers);
   visit("matrix_sums", target.matrixSums, "mn");
   visit("matrix_inputs", target.matrixInputs, "mk");
@@ -52,6 +53,7 @@ static void visitFields(T &target, Visit visit) {
   visit("max_accumulators", target.maxAccumulators, 4, 256);
   visit("max_scratch_bytes", target.maxScratchBytes, 1, 2e9);
   visit("max_launch_multiplies", target.maxLaunchMultiplies, 0, 1e18);
+  visit("max_launch_layers", target.maxLaunchLayers, 1, 64);
   visit("prefetch_bytes", target.prefetchBytes, 0, 1e12);
   visit("compute_units", target.computeUnits, 1, 1e6);
   visit("lanes_per_unit", target.lanesPerUnit, 1, 1e6);

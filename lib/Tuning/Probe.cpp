@@ -186,7 +186,10 @@ Expected<Probe> tuning::buildProbe(const KernelCopy &kernel,
       return llvm::createStringError(context.error);
   builder.addSweep(std::min(surroundings.weightBytes, kMaxSweepBytes));
   ModuleOp module = builder.finish();
-  surroundings.target.attachTo(module);
+  // Each clone is timed by its own dispatches.
+  Target target = surroundings.target;
+  target.maxLaunchLayers = 1;
+  target.attachTo(module);
 
   FailureOr<CompiledPlan> plan = compilePlan(module, surroundings.options);
   if (failed(plan))

@@ -34,6 +34,7 @@ SIGNS = {
     "matrix": "core = matrix",
     "merged": "graph.slice",
     "packed": "core = packed",
+    "persistent": "kernel.persistent",
     "tile-and-fuse": "#schedule.tile_and_fuse",
     "warpgroup": "core = warpgroup",
 }

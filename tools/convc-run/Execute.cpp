@@ -53,14 +53,25 @@ static Benchmark benchmark(Session &session, size_t runs) {
   return {runs, getMedian(times), fastest, slowest};
 }
 
-static std::vector<double> profile(const Plan &plan, Session &session,
-                                   size_t runs) {
-  std::vector<std::vector<double>> samples(plan.dispatchCount());
+static std::vector<std::vector<double>> profile(const Plan &plan,
+                                                Session &session, size_t runs) {
+  const auto &dispatches = *runtime::getSchema(plan.get()).dispatches();
+  // By dispatch, by its place in the result, and by run.
+  std::vector<std::vector<std::vector<double>>> samples(dispatches.size());
   for (size_t run = 0; run < runs; ++run)
-    for (size_t i = 0; double time : session.profile(plan))
-      samples[i++].push_back(time);
-  std::vector<double> medians(samples.size());
-  std::ranges::transform(samples, medians.begin(), getMedian);
+    for (size_t i = 0; double time : session.profile(plan)) {
+      std::vector<double> times = {time};
+      if (dispatches[i]->layers())
+        check(runtime::timeLayers(session.get(), *dispatches[i], times));
+      samples[i].resize(times.size());
+      for (size_t j = 0; j < times.size(); ++j)
+        samples[i][j].push_back(times[j]);
+      ++i;
+    }
+  std::vector<std::vector<double>> medians;
+  for (const auto &own : samples)
+    std::ranges::transform(own, std::back_inserter(medians.emplace_back()),
+                           getMedian);
   return medians;
 }
 

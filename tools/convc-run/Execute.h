@@ -28,8 +28,9 @@ struct Results {
   double firstResultMs = 0;
   std::vector<Bytes> outputs;
   std::optional<Benchmark> benchmark;
-  /// With --profile, the median microseconds of each dispatch.
-  std::vector<double> dispatchTimes;
+  /// With --profile, the median microseconds of each dispatch, and then of
+  /// each of its layers.
+  std::vector<std::vector<double>> dispatchTimes;
 };
 
 /// Keeps an OpenGL ES session's context current, so that times do not include

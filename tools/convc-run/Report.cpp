@@ -12,7 +12,6 @@
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
-#include <numeric>
 #include <system_error>
 
 using namespace convc;
@@ -98,24 +97,31 @@ static std::string dump(const Json &json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+static Json describe(const schema::Plan &plan, const schema::Dispatch &dispatch,
+                     double time) {
+  Rates rates = getRates(plan, dispatch, time);
+  return {{"kernel", getKernelName(plan, dispatch)},
+          {"layer", dispatch.layer()->str()},
+          {"algo", dispatch.algo()->str()},
+          {"layout", dispatch.layout()->str()},
+          {"storage", dispatch.storage()->str()},
+          {"groups", dispatch.groups()},
+          {"flops", dispatch.flops()},
+          {"bytes", countBytes(plan, dispatch)},
+          {"time_us", time},
+          {"flops_per_second", rates.flopsPerSecond},
+          {"bytes_per_second", rates.bytesPerSecond},
+          {"roofline", rates.roofline}};
+}
+
 std::string run::formatProfile(const Plan &plan, const Results &results) {
   const schema::Plan &schema = runtime::getSchema(plan.get());
   Json dispatches = Json::array();
   for (size_t i = 0; const schema::Dispatch *dispatch : *schema.dispatches()) {
-    double time = results.dispatchTimes[i++];
-    Rates rates = getRates(schema, *dispatch, time);
-    dispatches.push_back({{"kernel", getKernelName(schema, *dispatch)},
-                          {"layer", dispatch->layer()->str()},
-                          {"algo", dispatch->algo()->str()},
-                          {"layout", dispatch->layout()->str()},
-                          {"storage", dispatch->storage()->str()},
-                          {"groups", dispatch->groups()},
-                          {"flops", dispatch->flops()},
-                          {"bytes", countBytes(schema, *dispatch)},
-                          {"time_us", time},
-                          {"flops_per_second", rates.flopsPerSecond},
-                          {"bytes_per_second", rates.bytesPerSecond},
-                          {"roofline", rates.roofline}});
+    auto time = results.dispatchTimes[i++].begin();
+    dispatches.push_back(describe(schema, *dispatch, *time));
+    for (const schema::Dispatch *layer : runtime::getLayers(*dispatch))
+      dispatches.back()["layers"].push_back(describe(schema, *layer, *++time));
   }
   return dump({{"device", results.device}, {"dispatches", dispatches}});
 }
@@ -156,23 +162,32 @@ static void printJson(const Plan &plan, const Results &results,
 //===----------------------------------------------------------------------===//
 
 static void printProfile(const schema::Plan &plan,
-                         const std::vector<double> &times) {
+                         const std::vector<std::vector<double>> &times) {
   int width = 6;
   for (const schema::Kernel *kernel : *plan.kernels())
     width = std::max(width, static_cast<int>(kernel->name()->size()));
-  double total = std::accumulate(times.begin(), times.end(), 0.0);
+  double total = 0;
+  for (const std::vector<double> &own : times)
+    total += own.front();
 
   std::printf("\n%4s %10s %6s %9s %8s %8s  %-*s  %-13s  %s\n", "#", "time us",
               "share", "GFLOP/s", "GB/s", "roofline", width, "kernel", "algo",
               "layer");
+  auto printRow = [&](const std::string &number, const char *kernel,
+                      const schema::Dispatch &dispatch, double time) {
+    Rates rates = getRates(plan, dispatch, time);
+    std::printf("%4s %10.1f %5.1f%% %9.1f %8.1f %7.1f%%  %-*s  %-13s  %s\n",
+                number.c_str(), time, 100 * divide(time, total),
+                rates.flopsPerSecond / 1e9, rates.bytesPerSecond / 1e9,
+                100 * rates.roofline, width, kernel, dispatch.algo()->c_str(),
+                dispatch.layer()->c_str());
+  };
   for (size_t i = 0; i < times.size(); ++i) {
     const schema::Dispatch &dispatch = *plan.dispatches()->Get(i);
-    Rates rates = getRates(plan, dispatch, times[i]);
-    std::printf("%4zu %10.1f %5.1f%% %9.1f %8.1f %7.1f%%  %-*s  %-13s  %s\n", i,
-                times[i], 100 * divide(times[i], total),
-                rates.flopsPerSecond / 1e9, rates.bytesPerSecond / 1e9,
-                100 * rates.roofline, width, getKernelName(plan, dispatch),
-                dispatch.algo()->c_str(), dispatch.layer()->c_str());
+    auto time = times[i].begin();
+    printRow(std::to_string(i), getKernelName(plan, dispatch), dispatch, *time);
+    for (const schema::Dispatch *layer : runtime::getLayers(dispatch))
+      printRow("", "", *layer, *++time);
   }
   std::printf("%4s %10.1f\n", "all", total);
 }

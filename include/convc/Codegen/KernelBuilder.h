@@ -156,7 +156,7 @@ public:
   template <typename Op, typename... Args>
   Op create(Args... args) {
     if constexpr (llvm::is_one_of<Op, kernel::StoreOp, kernel::BarrierOp,
-                                  kernel::AwaitOp>::value)
+                                  kernel::AwaitOp, kernel::IncrementOp>::value)
       ++epoch;
     return Op::create(builder, builder.getUnknownLoc(), unwrap(args)...);
   }

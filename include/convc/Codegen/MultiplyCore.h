@@ -32,11 +32,12 @@ struct Contraction {
 /// How a work-item multiplies. It knows nothing of layouts or of loops.
 class MultiplyCore {
 public:
-  /// Returns the core that `tiling` names.
+  /// Returns the core that `tiling` names. It is `alone` in its kernel, or else
+  /// one of several operations.
   static std::unique_ptr<MultiplyCore> create(KernelBuilder &b,
                                               graph::ProductOp op,
                                               const Tiling &tiling,
-                                              const Target &target);
+                                              const Target &target, bool alone);
   virtual ~MultiplyCore() = default;
 
   //===--------------------------------------------------------------------===//
@@ -74,8 +75,13 @@ public:
   /// Returns the place of an output channel in a stage. The function is its own
   /// inverse.
   virtual Index placeChannel(const Index &channel) const { return channel; }
-  /// Comes between writing weights to a stage and the barrier after that.
-  virtual void publishWeights() const {}
+  /// Returns the offset of an input in a stage, if the core has an order of its
+  /// own for them.
+  virtual std::optional<Index> placeInput(const Index &, const Index &) const {
+    return std::nullopt;
+  }
+  /// Comes between writing to a stage and the barrier after that.
+  virtual void publishStage() const {}
   /// The input that stands for zero.
   double getInputZero() const { return static_cast<double>(inputZero); }
   /// Whether a weight of zero makes a product of zero.
@@ -91,9 +97,10 @@ public:
   /// The taps run through neighbouring channels first.
   virtual Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                           ArrayRef<Tap> taps, Vals sums) const = 0;
-  /// Whether `accumulate` only starts the work, and `await` waits for it.
+  /// Whether `accumulate` only starts the work.
   virtual bool isAsynchronous() const { return false; }
-  virtual Vals await(Vals sums) const { return sums; }
+  /// Waits for all but the latest `pending` calls of `accumulate`.
+  virtual Vals await(Vals sums, int64_t /*pending*/) const { return sums; }
   /// Returns the sum of each vector of `tile`.
   virtual Vals finish(ArrayRef<Lanes>, Vals sums) const { return sums; }
 

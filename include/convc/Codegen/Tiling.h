@@ -9,6 +9,8 @@ namespace convc::codegen {
 
 /// The work-items that a subgroup core multiplies with.
 constexpr int64_t kSubgroupSize = 16;
+/// The waves that a warpgroup core multiplies with.
+constexpr int64_t kWarpgroupWaves = 4;
 
 /// The outputs that one work-item holds in registers.
 struct Tile {

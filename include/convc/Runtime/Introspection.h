@@ -86,6 +86,12 @@ struct Binaries {
   std::vector<std::string> programs;
 };
 
+/// Appends what each layer of a merged dispatch added to the last run: the time
+/// from the end of those before it to its own.
+convc_status timeLayers(const convc_session *session,
+                        const schema::Dispatch &merged,
+                        std::vector<double> &microseconds) noexcept;
+
 /// Fetches a session's kernels from its driver.
 convc_status getBinaries(const convc_session *session,
                          Binaries &binaries) noexcept;

@@ -34,6 +34,14 @@ inline const schema::Plan &getVariant(const schema::Plan &root, size_t index) {
   return index == 0 ? root : *root.variants()->Get(index - 1);
 }
 
+/// Returns the layers that were merged into `dispatch`, if any.
+inline std::vector<const schema::Dispatch *>
+getLayers(const schema::Dispatch &dispatch) {
+  if (!dispatch.layers())
+    return {};
+  return {dispatch.layers()->begin(), dispatch.layers()->end()};
+}
+
 /// Returns 0 for a value that is no enumerator.
 constexpr size_t getElementBytes(schema::DataType type) {
   switch (type) {

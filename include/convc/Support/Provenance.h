@@ -25,6 +25,8 @@ Location dropReasons(Location location);
 
 /// Returns the first of `places`, joined by the others.
 Location joinLocations(ArrayRef<Location> places);
+/// The inverse, without any reasons.
+SmallVector<Location> splitLocations(Location location);
 
 /// Returns the location of `op`, joined by those of the operations in its
 /// region for which `isPart` holds, and of all that they contain.

@@ -31,7 +31,7 @@ struct Target {
   bool int64 = false;
   /// The files of kernels/ that provide these; empty for none.
   std::string subgroups, dotProduct, asyncCopy, packedHalves, prefetch,
-      matrixUnit;
+      counters, matrixUnit;
   FragmentLayout matrixSums, matrixInputs, matrixWeights;
   /// Whether four waves can multiply together, with weights in local memory.
   bool matrixWarpgroups = false;
@@ -51,6 +51,8 @@ struct Target {
   int64_t maxScratchBytes = 0;
   /// Zero for no limit.
   int64_t maxLaunchMultiplies = 0;
+  /// How many layers one launch may run, given `counters`.
+  int64_t maxLaunchLayers = 0;
   /// What the shared cache keeps from one run to the next, or 0 if unknown.
   int64_t prefetchBytes = 0;
 

@@ -27,7 +27,7 @@ public:
     target.maxImageSize = target.matrixLocalBytes = 0;
     target.storage = "buffer";
     target.subgroups = target.asyncCopy = target.packedHalves =
-        target.prefetch = target.matrixUnit = "";
+        target.prefetch = target.counters = target.matrixUnit = "";
     target.roundByAdding = target.matrixWarpgroups = false;
     if (target.dotProduct != "emulated")
       target.dotProduct = "";

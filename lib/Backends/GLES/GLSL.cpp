@@ -93,7 +93,8 @@ public:
     return call(getShaderType(to), value);
   }
 
-  std::string declareLocal(LocalOp op, StringRef name) override {
+  std::string declareLocal(LocalOp op, StringRef name,
+                           ArrayRef<Expression>) override {
     return ShaderInterface::declarePlace(op, name);
   }
 
@@ -235,6 +236,12 @@ std::optional<Expression> GLSL::getBuiltIn(Operation *op,
                                            store.getValue().getType(),
                                            operands.drop_front()) +
                           " = " + operands[0].text};
+      })
+      .Case([&](IncrementOp increment) {
+        return call("atomicAdd",
+                    {{interface.locate(increment.getBuffer(),
+                                       increment.getType(), operands)},
+                     {"1"}});
       })
       .Case<BitcastOp, arith::BitcastOp>([&](auto cast) -> Result {
         Type from = op->getOperand(0).getType(), to = cast.getType();

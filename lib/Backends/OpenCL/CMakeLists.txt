@@ -1,5 +1,6 @@
 # A helper may use those before it.
-set(helpers exact half_arithmetic half_storage images subgroups_emulated
+set(helpers exact half_arithmetic half_storage images counters_emulated
+            counters_nvidia subgroups_emulated
   subgroups_intel dot_emulated dot_khr dot_nvidia matrix_emulated matrix_nvidia
   warpgroup_emulated warpgroup_nvidia copy_emulated copy_nvidia
   prefetch_emulated prefetch_nvidia packed_emulated packed_nvidia)

@@ -54,9 +54,13 @@ void OpenCLBackend::fitToDevice(Target &target,
     target.roundByAdding = false;
   }
   // That a kernel may declare more than is reported has been seen only here,
-  // and other cards' caches are of other sizes.
-  if (device.nvidiaComputeCapability != 90)
+  // and other cards' caches are of other sizes. Only this one has warpgroups,
+  // and only here have merged layers been timed.
+  if (device.nvidiaComputeCapability != 90) {
     target.matrixLocalBytes = target.prefetchBytes = 0;
+    target.matrixWarpgroups = false;
+    target.counters = "";
+  }
   // Other vendors count units that differ from ours, or from model to model.
   if (device.nvidiaComputeCapability > 0)
     target.computeUnits = device.computeUnits;

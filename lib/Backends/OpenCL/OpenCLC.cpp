@@ -91,7 +91,9 @@ public:
     return {"(" + getType(to) + ")" + value.in(kUnary), kUnary};
   }
 
-  std::string declareLocal(LocalOp op, StringRef name) override;
+  std::string declareMemory(BlockArgument memory, StringRef name) override;
+  std::string declareLocal(LocalOp op, StringRef name,
+                           ArrayRef<Expression> shift) override;
 
   std::optional<Expression> getBuiltIn(Operation *op,
                                        ArrayRef<Expression> operands) override;
@@ -104,6 +106,7 @@ private:
   std::optional<Expression> getPackedBuiltIn(Operation *op,
                                              ArrayRef<Expression> operands);
   Expression getWarpgroupBuiltIn(Operation *op, ArrayRef<Expression> operands);
+  Expression synchronize(Operation *op, ArrayRef<Expression> operands);
 
   Expression access(BufferType buffer, Type held, bool block,
                     ArrayRef<Expression> place, const Expression *stored);
@@ -144,14 +147,38 @@ void OpenCL::requireProvider(StringRef family, StringRef provider) {
     require(family + "_emulated");
 }
 
-std::string OpenCL::declareLocal(LocalOp op, StringRef name) {
+std::string OpenCL::declareLocal(LocalOp op, StringRef name,
+                                 ArrayRef<Expression> shift) {
   Type element = op.getType().getElementType();
   if (op.getPlace())
-    return formatv("local {0} *{1} = (local {0} *)(pool + {2})",
+    return formatv("local {0} *{1} = (local {0} *)(pool + {2}{3})",
                    getScalarName(element), name,
-                   op.getPlaceAttr().getInt() / 16);
+                   op.getPlaceAttr().getInt() / 16,
+                   shift.empty() ? "" : " + " + shift.front().in(kProduct));
   return formatv("local {0} {1}[{2}] __attribute__((aligned(16)))",
                  getType(element), name, op.getType().getSize());
+}
+
+/// Returns the parameter through which a persistent kernel reaches `memory`.
+/// Other work-groups use what one writes, so only a constant block is
+/// `restrict`.
+static std::string declareBlock(BlockArgument memory) {
+  int64_t binding = getBinding(memory);
+  bool written =
+      llvm::any_of(memory.getOwner()->getArguments(), [&](BlockArgument other) {
+        return getBinding(other) == binding && isWritten(other);
+      });
+  return formatv(written ? "global int4 *block{0}"
+                         : "global const int4 *restrict block{0}",
+                 binding);
+}
+
+std::string OpenCL::declareMemory(BlockArgument memory, StringRef name) {
+  return formatv(
+      "global {0}{1} *{2} = (global {0}{1} *)block{3} + {2}_offset",
+      isWritten(memory) ? "" : "const ",
+      getScalarName(cast<BufferType>(memory.getType()).getElementType()), name,
+      getBinding(memory));
 }
 
 std::string OpenCL::beginKernel(func::FuncOp kernel,
@@ -161,7 +188,11 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
   for (auto [argument, name] :
        llvm::zip_equal(kernel.getArguments(), parameters)) {
     bool written = isWritten(argument);
-    if (auto buffer = dyn_cast<BufferType>(argument.getType())) {
+    if (kernel->hasAttr(kPersistentAttr)) {
+      if (!sharesEarlierBinding(argument))
+        declarations.push_back(declareBlock(argument));
+      declarations.push_back(formatv("uint {0}_offset", name));
+    } else if (auto buffer = dyn_cast<BufferType>(argument.getType())) {
       declarations.push_back(
           formatv("global {0}{1} *restrict {2}, uint {2}_offset",
                   written ? "" : "const ",
@@ -186,7 +217,15 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
   if (int64_t bytes = getPoolBytes(kernel.getBody())) {
     if (bytes > target.localMemoryBytes)
       needs.features.insert("nvidia_large_local");
-    setup += formatv("  local int4 pool[{0}];\n", llvm::divideCeil(bytes, 16));
+    // A swizzle is of addresses, and repeats after eight rows.
+    uint64_t swizzle = 0;
+    kernel.walk([&](WarpgroupMultiplyOp multiply) {
+      swizzle = std::max(swizzle, multiply.getSwizzle());
+    });
+    setup += formatv("  local int4 pool[{0}]", llvm::divideCeil(bytes, 16));
+    if (swizzle)
+      setup += formatv(" __attribute__((aligned({0})))", 8 * swizzle);
+    setup += ";\n";
   }
   if (usesMatrixUnit(kernel))
     setup += formatv("  MATRIX_SETUP({0});\n", items);
@@ -313,11 +352,13 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
         return call("write_image" + getImageSuffix(store.getValue().getType()),
                     {operands[1], getTexel(2), operands[0]});
       })
-      .Case(
-          [&](BarrierOp) { return Expression{"barrier(CLK_LOCAL_MEM_FENCE)"}; })
+      .Case<BarrierOp, SignalOp, WaitOp, ClockOp>(
+          [&](auto) { return synchronize(op, operands); })
       .Case([&](arith::BitcastOp cast) {
         return call("as_" + getType(cast.getType()), operands);
       })
+      .Case(
+          [&](IncrementOp) { return call("atomic_inc", getAddress(operands)); })
       .Case([&](ShuffleOp) { return call("subgroup_shuffle", operands); })
       .Case([&](DotOp) {
         requireDot();
@@ -335,6 +376,23 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
       .Default([&](Operation *) { return getPackedBuiltIn(op, operands); });
 }
 
+Expression OpenCL::synchronize(Operation *op, ArrayRef<Expression> operands) {
+  auto barrier = dyn_cast<BarrierOp>(op);
+  if (barrier && barrier.getItems() == 0)
+    return {barrier.getGlobal()
+                ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
+                : "barrier(CLK_LOCAL_MEM_FENCE)"};
+  requireProvider("counters", target.counters);
+  if (barrier)
+    return call("barrier_of", Expression{std::to_string(barrier.getItems())});
+  if (isa<ClockOp>(op))
+    return call("read_clock", {});
+  if (auto wait = dyn_cast<WaitOp>(op))
+    return call("await_counter",
+                {getAddress(operands), {std::to_string(wait.getCount())}});
+  return call("signal_counter", getAddress(operands));
+}
+
 Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
                                        ArrayRef<Expression> operands) {
   require("half_storage");
@@ -343,7 +401,10 @@ Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
   if (target.matrixUnit == "nvidia")
     needs.features.insert("nvidia_wgmma");
   if (auto fence = dyn_cast<WarpgroupFenceOp>(op))
-    return call("warpgroup_" + stringifyFence(fence.getKind()), {});
+    return fence.getKind() == Fence::Await
+               ? call("warpgroup_await",
+                      Expression{std::to_string(fence.getPending())})
+               : call("warpgroup_" + stringifyFence(fence.getKind()), {});
   if (auto pin = dyn_cast<PinOp>(op))
     return call("pin_" + getScalarName(pin.getType().getElementType()),
                 operands);
@@ -351,7 +412,14 @@ Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
   auto multiply = cast<WarpgroupMultiplyOp>(op);
   SmallVector<Expression> arguments = {
       {getScalarName(multiply.getElement()).str()}};
-  llvm::append_range(arguments, operands.drop_back(2));
+  llvm::append_range(arguments, operands.take_front(op->getNumResults()));
+  ArrayRef<Expression> inputs = operands.drop_front(op->getNumResults());
+  if (uint64_t swizzle = multiply.getSwizzle())
+    arguments.append({{"STAGE"},
+                      call("locate_rows",
+                           {inputs[0], inputs[1], {std::to_string(swizzle)}})});
+  else
+    arguments.append({{"FRAGMENT"}, inputs[0]});
   arguments.push_back(getAddress(operands.take_back(2)));
   arguments.push_back(
       {std::to_string(multiply.getPitch() *

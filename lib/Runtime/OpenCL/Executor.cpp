@@ -189,3 +189,12 @@ void opencl::Executor::profile(std::span<double> microseconds) {
     microseconds[i] = static_cast<double>(nanoseconds) / 1e3;
   }
 }
+
+uint32_t opencl::Executor::readClock(uint64_t offset) const {
+  uint32_t time = 0;
+  check(cl().clEnqueueReadBuffer(queue.get(), memory->get(Space::Arena, 0),
+                                 CL_TRUE, offset, sizeof(time), &time, 0,
+                                 nullptr, nullptr),
+        "read a layer's time");
+  return time;
+}

@@ -23,6 +23,7 @@ public:
   void readOutput(size_t index, void *data, size_t bytes) override;
   void run() override;
   void profile(std::span<double> microseconds) override;
+  uint32_t readClock(uint64_t offset) const override;
   const Programs &getPrograms() const override { return *programs; }
 
   /// Returns whether a session of `device` can share this one's objects.

@@ -31,7 +31,7 @@ Launch::Launch(Owned<cl_kernel> built, const schema::Kernel &planned,
 
   size_t passed = 0;
   for (const schema::Argument *argument : *dispatch.arguments())
-    passed += isBuffer(*argument) ? 2 : 1;
+    passed += isBuffer(*argument) && !argument->is_offset_only() ? 2 : 1;
   auto declared =
       query<cl_uint>(cl().clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS);
   if (passed != declared)
@@ -43,12 +43,13 @@ Launch::Launch(Owned<cl_kernel> built, const schema::Kernel &planned,
   for (const schema::Argument *argument : *dispatch.arguments()) {
     Space space = argument->space();
     auto index = static_cast<size_t>(argument->index());
-    if (space == Space::Input || space == Space::Output)
-      ports.push_back({position, space, index});
-    if (space == Space::Integer)
+    if (space == Space::Integer) {
       pass(position++, cl_int{argument->index()});
-    else
+    } else if (!isBuffer(*argument) || !argument->is_offset_only()) {
+      if (space == Space::Input || space == Space::Output)
+        ports.push_back({position, space, index});
       pass(position++, memory.get(space, index));
+    }
     if (isBuffer(*argument))
       pass(position++, static_cast<cl_uint>(argument->offset() /
                                             getElementBytes(argument->type())));

@@ -104,25 +104,31 @@ static void forEachWarpgroupTile(const Workload &workload, int64_t least,
   // What a work-item needs beside its sums and its inputs.
   constexpr int64_t kOtherRegisters = 32, kMaxRegisters = 224;
   const Target &target = *workload.target;
-  if (!target.matrixWarpgroups)
+  // A shorter product mostly waits for memory, on any core.
+  constexpr int64_t kLeastMultipliesPerUnit = 3'000'000;
+  if (!target.matrixWarpgroups ||
+      workload.shape.getMultiplies() <
+          kLeastMultipliesPerUnit * target.computeUnits)
     return;
   const FragmentLayout &sums = target.matrixSums;
   ConvShape shape = workload.crop(workload.shape);
   Tiling tiling{.core = Core::Warpgroup};
   int64_t unit = gemm::getMatrixDepth(workload),
-          lanes = gemm::kWarpgroupWaves * sums.countLanes('m');
+          lanes = codegen::kWarpgroupWaves * sums.countLanes('m');
   int64_t products = roundUp(
       gemm::getPaddedInputs(workload, tiling) * shape.window.getTaps(), unit);
   auto visitBlock = [&] {
     int64_t limit = std::min(kMaxRegisters, target.registersPerUnit /
                                                 tiling.workgroup.getSize());
+    // A residual's halves arrive while the sums are still held.
+    int64_t held = tiling.tile.getSize() * (workload.residuals ? 3 : 2) / 2;
+    int64_t inputRegisters =
+        workload.enclosingItems ? 4 * tiling.tile.columns : 0;
     for (int64_t units : {1, 2, 3, 4}) {
       tiling.depth = units * unit;
       if (isUsefulStep(units, unit, products) &&
           (units > 1 || products < 8 * unit) &&
-          tiling.tile.getSize() + 4 * units * tiling.tile.columns +
-                  kOtherRegisters <=
-              limit)
+          held + units * inputRegisters + kOtherRegisters <= limit)
         visit(tiling);
     }
   };
@@ -187,7 +193,7 @@ static void addFusedMatrixTiles(const Workload &workload,
     if (2 * tiling.tile.getSize() * items <= target.registersPerUnit)
       addStages(tiling);
   });
-  int64_t warpgroups = waves / gemm::kWarpgroupWaves;
+  int64_t warpgroups = waves / codegen::kWarpgroupWaves;
   forEachWarpgroupTile(workload, warpgroups, warpgroups, addStages);
 }
 

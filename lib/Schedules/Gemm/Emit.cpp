@@ -54,7 +54,7 @@ private:
   const MultiplyCore &core;
   /// The channels of a tap, and the products of the sum, with their padding.
   int64_t inputs, products, steps;
-  int64_t stages;
+  int64_t stages, ahead, running;
   std::optional<RingBuffer> inputBuffer, weightBuffer;
   /// Those of the two that exist.
   SmallVector<RingBuffer *, 2> rings;
@@ -67,7 +67,9 @@ ImplicitGemm::ImplicitGemm(const ProductGrid &grid, const Workload &workload,
       weights(*emitter.weights), shape(grid.shape), tiling(grid.tiling),
       core(*grid.core), inputs(gemm::getPaddedInputs(workload, tiling)),
       products(inputs * shape.window.getTaps()),
-      steps(gemm::countSteps(workload, tiling)), stages(stages) {
+      steps(gemm::countSteps(workload, tiling)), stages(stages),
+      ahead(gemm::countStepsAhead(workload, tiling, stages)),
+      running(gemm::countRunningSteps(workload, tiling, stages)) {
   if (stages == 0)
     return;
   if (!workload.input.isTile)
@@ -187,7 +189,7 @@ void ImplicitGemm::store() {
 void ImplicitGemm::await(int64_t pending) {
   if (copiesAsynchronously())
     b.create<kernel::AwaitOp>(pending);
-  core.publishWeights();
+  core.publishStage();
   if (!rings.empty())
     b.barrier();
 }
@@ -200,14 +202,13 @@ void ImplicitGemm::generate() {
   for (int64_t i = 0; i < std::min(share, products); ++i)
     taps.push_back({grid.sumItem * share + i});
 
-  int64_t ahead = std::max<int64_t>(stages - 1, 1);
   for (int64_t step = 0; step < ahead; ++step) {
     fetch(step);
     store();
   }
   Vals sums = core.begin(tile);
   sums = b.loop(steps, "step", sums, [&](const Index &step, Vals carried) {
-    // After the barrier, the stage of the step before is free to fill.
+    // After the barrier, the stage of the last finished step is free to fill.
     await(ahead - 1);
     if (steps > 1 && !core.isAsynchronous())
       fetch(step + ahead);
@@ -215,8 +216,10 @@ void ImplicitGemm::generate() {
     if (steps > 1 && core.isAsynchronous())
       fetch(step + ahead);
     store();
-    return core.await(std::move(carried));
+    return core.await(std::move(carried), running);
   });
+  if (running)
+    sums = core.await(std::move(sums), 0);
   sums = core.finish(tile, std::move(sums));
 
   // From rows of the block to positions in the result.

@@ -77,7 +77,7 @@ static StringRef whyNotFragments(const Workload &workload, const Tiling &tiling,
       (stages == 0 || tiling.tile.channels % 8 != 0 ||
        tiling.tile.channels > 64 ||
        tiling.workgroup.pixels %
-               (gemm::kWarpgroupWaves * sums.countLanes('m')) !=
+               (codegen::kWarpgroupWaves * sums.countLanes('m')) !=
            0))
     return "the warpgroup core needs stages, a tile of 8 to 64 channels in "
            "eights, and waves in fours along the pixels";

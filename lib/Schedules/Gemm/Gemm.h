@@ -10,8 +10,6 @@
 
 namespace convc::schedule::gemm {
 
-constexpr int64_t kWarpgroupWaves = 4;
-
 /// Returns the distance between two pixels of the input's buffer. One vector of
 /// padding spreads them over the banks of local memory; the matrix core
 /// swizzles instead.
@@ -32,6 +30,25 @@ inline int64_t countSteps(const Workload &workload, const Tiling &tiling) {
   return ceilDiv(getPaddedInputs(workload, tiling) *
                      workload.shape.window.getTaps(),
                  tiling.depth);
+}
+
+/// Returns the steps that are still being multiplied when the next one starts.
+/// Their inputs must not be in registers, which that step would overwrite.
+inline int64_t countRunningSteps(const Workload &workload, const Tiling &tiling,
+                                 int64_t stages) {
+  return tiling.core == graph::Core::Warpgroup && !workload.enclosingItems &&
+                 stages > 3
+             ? 1
+             : 0;
+}
+
+/// Returns the steps that are fetched before the one that is multiplied.
+inline int64_t countStepsAhead(const Workload &workload, const Tiling &tiling,
+                               int64_t stages) {
+  bool wraps = countSteps(workload, tiling) > stages;
+  return std::max<int64_t>(
+      stages - 1 - (wraps ? countRunningSteps(workload, tiling, stages) : 0),
+      1);
 }
 
 /// Returns the work-groups that cover the pixels of the workload's box.

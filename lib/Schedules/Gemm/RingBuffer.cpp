@@ -33,7 +33,9 @@ RingBuffer RingBuffer::forInput(const ProductGrid &grid, int64_t stages,
   // A vector is four registers, or else four elements.
   int64_t width = 4 * std::max<int64_t>(core.getKWidth(), 1);
   Shape padded = {stages, pixels, gemm::getPitch(tiling)};
-  auto getOffset = [=](Coords at) {
+  auto getOffset = [=, &core](Coords at) {
+    if (std::optional<Index> place = core.placeInput(at[1], at[2]))
+      return at[0] * (pixels * depth) + *place;
     if (padded.back() == depth)
       at[2] = swizzle(at[1], at[2], depth, width);
     return linearize<Index>(at, padded);

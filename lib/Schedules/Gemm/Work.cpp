@@ -61,6 +61,7 @@ public:
 
 private:
   void addUnbuffered(double inputLoads, double weightLoads);
+  bool addCopies();
   void addBuffered();
   void addWarpgroup(double rounds, double rows, double columns);
 
@@ -134,9 +135,7 @@ void MatrixWork::addWarpgroup(double rounds, double rows, double columns) {
   work.matrixCycles = costs["warpgroup.multiply_cycles"] * fragments;
   work.instructions = costs["warpgroup.row_instructions"] * rounds * rows +
                       costs["warpgroup.step_instructions"] * steps;
-  work.loadCycles = costs["warpgroup.input_cycles"] * rounds * rows +
-                    costs["warpgroup.weight_cycles"] * fragments;
-  work.registers = costs["warpgroup.registers"] + 4 * rounds / steps * rows;
+  work.registers = costs["warpgroup.registers"];
   work.groupBytes =
       costs["warpgroup.weight_traffic"] * steps *
       real(tiling.depth * tiling.getChannelBlock() * workload.weightBits) / 8;
@@ -145,9 +144,25 @@ void MatrixWork::addWarpgroup(double rounds, double rows, double columns) {
         (shape.isPointwise() ? costs["warpgroup.input_traffic"]
                              : costs["warpgroup.window_traffic"]) *
         steps * stepBytes * real(tiling.getPixelBlock());
-  addBuffered();
-  work.waits +=
-      costs["warpgroup.waits"] + costs["warpgroup.step_waits"] * steps;
+  bool isAsynchronous = addCopies();
+  work.loadCycles = costs["warpgroup.copy_share"] * work.loadCycles +
+                    costs["warpgroup.input_cycles"] * rounds * rows +
+                    costs["warpgroup.weight_cycles"] * fragments;
+  double ahead = real(gemm::countStepsAhead(workload, tiling, stages));
+  work.waits =
+      costs["warpgroup.waits"] +
+      (steps - 1) * (isAsynchronous ? costs["warpgroup.copy_waits"] / ahead
+                                    : costs["warpgroup.synchronous_waits"]);
+  if (gemm::countRunningSteps(workload, tiling, stages) == 0)
+    work.waits += costs["warpgroup.step_waits"] * steps;
+  // Among other operations, the inputs pass through registers, and the unit
+  // idles meanwhile.
+  if (workload.enclosingItems) {
+    work.matrixCycles += costs["warpgroup.idle_cycles"] * rounds * rows;
+    work.instructions += costs["warpgroup.load_instructions"] * rounds * rows;
+    work.registers += 4 * rounds / steps * rows;
+    work.waits += costs["warpgroup.fused_waits"];
+  }
   work.code = costs["matrix.code"] * work.instructions / steps;
 }
 
@@ -175,7 +190,8 @@ void MatrixWork::addUnbuffered(double inputLoads, double weightLoads) {
                         : costs["unbuffered.window_input_instructions"]);
 }
 
-void MatrixWork::addBuffered() {
+/// Adds what fills the stages, and returns whether it is asynchronous.
+bool MatrixWork::addCopies() {
   auto countCopies = [&](int64_t rows) {
     return std::ceil(real(rows) * stepBytes / 16 / real(work.items));
   };
@@ -196,16 +212,20 @@ void MatrixWork::addBuffered() {
       (inputCopies * (input.isPlanar ? costs["buffered.planar_input_cycles"]
                                      : costs["buffered.input_cycles"]) +
        costs["buffered.weight_cycles"] * weightCopies);
-  bool isAsynchronous = (isRaw || input.isTile) && !workload.isQuantized &&
-                        !workload.target->asyncCopy.empty();
-  double perStep = isAsynchronous ? costs["buffered.asynchronous_waits"] /
-                                        real(std::max<int64_t>(stages - 1, 1))
-                                  : costs["buffered.synchronous_waits"];
-  work.waits = costs["buffered.waits"] +
-               costs["buffered.barrier_waits"] * steps + (steps - 1) * perStep;
   work.registers +=
       inputCopies * (isRaw ? costs["buffered.copy_registers"]
                            : costs["buffered.prefetch_registers"]);
+  return (isRaw || input.isTile) && !workload.isQuantized &&
+         !workload.target->asyncCopy.empty();
+}
+
+void MatrixWork::addBuffered() {
+  double perStep =
+      addCopies() ? costs["buffered.asynchronous_waits"] /
+                        real(gemm::countStepsAhead(workload, tiling, stages))
+                  : costs["buffered.synchronous_waits"];
+  work.waits = costs["buffered.waits"] +
+               costs["buffered.barrier_waits"] * steps + (steps - 1) * perStep;
 }
 
 Work GemmAttr::getWork(const Workload &workload) const {

@@ -84,145 +84,202 @@ Val Keys::load(const Index &position) const {
       .named("key");
 }
 
-static Val oneIf(KernelBuilder &b, Val condition) {
-  return condition.choose(b.materialize(1), b.materialize(0));
-}
-
-/// Returns how many of `length` keys come before the one at `position`.
-static Index findPlace(KernelBuilder &b, const Index &position, int64_t length,
-                       function_ref<Val(const Index &)> loadKey) {
-  Val own = loadKey(position);
-  Vals ahead = b.loop(
-      length, "other", b.materialize(0), [&](const Index &other, Vals count) {
-        Val key = loadKey(other);
-        Val isEarlier =
-            oneIf(b, b.materialize(other).less(b.materialize(position)));
-        Val isAhead =
-            key.equals(own).choose(isEarlier, oneIf(b, own.less(key)));
-        return Vals{(count[0] + isAhead).named("place")};
-      });
-  return b.symbol(ahead[0], 0, length - 1);
-}
-
-/// Returns the sum of the `own` vectors of the work-items before `item`, and
-/// that of all `items`.
-static std::pair<Val, Val> scan(KernelBuilder &b, Val own, const Index &item,
-                                int64_t items) {
-  int64_t width = own.getWidth(), run = std::min<int64_t>(items, 32);
-  ViewPtr counts = createLocalArray(b, items * width, b.getI32(), "counts"),
-          totals =
-              createLocalArray(b, items / run * width, b.getI32(), "totals");
-  auto slot = [&](const Index &i) { return getLanes({i * width}, 0, width); };
-  // Adds those of `count` entries from `first` that come before `end`.
-  auto add = [&](const View &array, const Index &first, int64_t count,
-                 const Index &end) {
-    return b.loop(count, "other", own.of(0), [&](const Index &i, Vals sum) {
-      return Vals{sum[0] + array.load(slot(first + i), b.getI32(),
-                                      Predicate::less(i, end))};
-    })[0];
+/// Returns how many of `length` keys come before `own`, the one at `position`.
+/// `load` gives each with its position.
+static Index findPlace(KernelBuilder &b, Val own, Val position, int64_t length,
+                       function_ref<std::pair<Val, Val>(const Index &)> load) {
+  auto count = [&](const Index &other, Vals ahead) {
+    auto [key, at] = load(other);
+    Val isAhead = b.get<mlir::arith::OrIOp>(
+        own.less(key),
+        b.get<mlir::arith::AndIOp>(key.equals(own), at.less(position)));
+    return Vals{(ahead[0] + isAhead.choose(at.of(1), at.of(0))).named("place")};
   };
-  counts->store(Fragment{slot(item), own});
-  b.barrier();
-  b.when(Predicate::less(item, items / run), [&] {
-    Index which = item % (items / run);
-    totals->store(Fragment{slot(which), add(*counts, which * run, run, run)});
-  });
-  b.barrier();
-  Val before = add(*totals, 0, items / run, item / run);
-  before = before + add(*counts, item / run * run, run, item % run);
-  return {before, add(*totals, 0, items / run, items / run)};
+  return b.symbol(b.loop(length, "other", position.of(0), count)[0], 0,
+                  length - 1);
 }
+
+/// A digit has this many bits. Its histogram is read as a square.
+static constexpr int64_t kDigitBits = 8, kBins = 1 << kDigitBits, kSide = 16;
 
 namespace {
-/// A work-item's part in selecting from a row: a run of neighbouring keys.
+/// A radix selection. Each element is two words, its key and its distance from
+/// the end of the row, so no two are equal. The digits of the least one that is
+/// kept are found in turn, from the most significant.
 class Selection {
 public:
-  Selection(KernelBuilder &b, const Keys &keys, const Index &item,
-            int64_t items)
-      : b(b), keys(keys), item(item), items(items),
-        run(ceilDiv(keys.length, items)) {
-    constexpr int64_t kMaxHeld = 48;
-    if (run <= kMaxHeld)
-      for (int64_t i : llvm::seq(run))
-        held.push_back(keys.load(item * run + i));
-  }
+  Selection(KernelBuilder &b, const Keys &keys, Index item, int64_t items);
 
-  /// Returns the least of the `count` greatest keys.
-  Val findThreshold(int64_t count) const;
-  /// Stores those keys and their positions, in the order of the row.
-  void pack(Val threshold, const View &kept, const View &positions) const;
+  /// Stores the greatest keys and their positions, in any order.
+  void run(const View &kept, const View &positions);
+  /// Runs `body` for each number below `count`, in the work-items in turn.
+  void share(int64_t count, function_ref<void(const Index &)> body) const;
 
 private:
-  Vals forEachKey(Vals carried,
-                  function_ref<Vals(Val, const Index &, Vals)> body) const {
-    for (auto [i, key] : llvm::enumerate(held))
-      carried = body(key, item * run + static_cast<int64_t>(i), carried);
-    if (!held.empty())
-      return carried;
-    return b.loop(run, "i", carried, [&](const Index &i, Vals values) {
-      return body(keys.load(item * run + i), item * run + i, std::move(values));
-    });
+  using Words = std::array<Val, 2>;
+  void forEachElement(function_ref<void(Words, const Index &)> body) const;
+  Val increment(const View &counters, const Index &which) const;
+  void whileSearching(function_ref<void()> body) const {
+    b.when(Predicate::less(0, b.symbol(wanted, 0, keys.length)), body);
   }
+  void countDigits(size_t word, Val shift);
+  Val chooseDigit();
 
   KernelBuilder &b;
   const Keys &keys;
   Index item;
-  int64_t items, run;
-  /// The keys, if they fit in registers.
+  int64_t items, turns;
+  /// The work-item's keys, if they fit in registers.
   Vals held;
+  ViewPtr histogram, totals, chosen;
+  /// The digits of the least element so far, and how many of the elements that
+  /// begin with them are kept: zero once they all are, and the search is over.
+  Words least;
+  Val wanted;
 };
 } // namespace
 
-Val Selection::findThreshold(int64_t count) const {
-  Teams team{.count = 1, .members = items, .member = item};
-  Val least = keys.getLeast(), zero = b.materialize(0);
-  int bits = static_cast<int>(keys.getType().getIntOrFloatBitWidth());
-  auto narrow = [&](const Index &, const Vals &range) {
-    Val threshold = range[0], step = range[1];
-    Vals tried = {threshold + step};
-    for (int i = 0; i < 2; ++i)
-      tried.push_back(tried.back() + step);
-    Vals reached =
-        forEachKey(Vals(3, zero), [&](Val key, const Index &, Vals counts) {
-          for (auto [sum, bound] : llvm::zip_equal(counts, tried))
-            sum = key.less(bound).choose(sum, sum + sum.of(1));
-          return counts;
-        });
-    reached.push_back(zero);
-    Val totals = team.combine(b, b.pack(reached), &Val::operator+)()[0];
-    b.barrier();
-    for (int64_t i : llvm::seq<int64_t>(3))
-      threshold =
-          totals[i].less(b.materialize(count)).choose(threshold, tried[i]);
-    return Vals{threshold.named("threshold"),
-                b.get<mlir::arith::ShRSIOp>(step, step.of(2))};
-  };
-  return b.loop(bits / 2, "round", {least, least.of(std::ldexp(1, bits - 2))},
-                narrow)[0];
+Selection::Selection(KernelBuilder &b, const Keys &keys, Index item,
+                     int64_t items)
+    : b(b), keys(keys), item(std::move(item)), items(items),
+      turns(ceilDiv(keys.length, items)),
+      histogram(createLocalArray(b, kBins, b.getI32(), "histogram")),
+      totals(createLocalArray(b, kSide, b.getI32(), "totals")),
+      chosen(createLocalArray(b, 2, b.getI32(), "chosen")) {
+  constexpr int64_t kMaxHeld = 48;
+  if (turns <= kMaxHeld)
+    for (int64_t turn : llvm::seq(turns))
+      held.push_back(keys.load(this->item + turn * items));
 }
 
-void Selection::pack(Val threshold, const View &kept,
-                     const View &positions) const {
-  // Of the keys that equal the threshold, the first fill the room that is left.
-  auto tally = [&](Val key, const Index &, const Vals &counts) {
-    return Vals{counts[0] + oneIf(b, threshold.less(key)),
-                counts[1] + oneIf(b, key.equals(threshold))};
+void Selection::share(int64_t count,
+                      function_ref<void(const Index &)> body) const {
+  b.loop(ceilDiv(count, items), "turn", [&](const Index &turn) {
+    Index number = turn * items + item;
+    b.when(Predicate::less(number, count), [&] { body(number); });
+  });
+}
+
+void Selection::forEachElement(
+    function_ref<void(Words, const Index &)> body) const {
+  auto visit = [&](Val key, const Index &position) {
+    body({key, b.materialize(Index(turns * items - 1) - position)}, position);
   };
-  auto [before, total] = scan(
-      b, b.pack(forEachKey(Vals(2, b.materialize(0)), tally)), item, items);
+  for (auto [turn, key] : llvm::enumerate(held))
+    visit(key, item + static_cast<int64_t>(turn) * items);
+  if (held.empty())
+    share(turns * items,
+          [&](const Index &position) { visit(keys.load(position), position); });
+}
+
+/// Adds one to a counter, which must exist. Returns what it was.
+Val Selection::increment(const View &counters, const Index &which) const {
+  Value buffer = counters.find(Lanes{{0}}, b.getI32(), 0)->buffer;
+  return {b, b.create<kernel::IncrementOp>(buffer, b.materialize(which))};
+}
+
+/// Counts one digit of the elements whose earlier digits are those of `least`.
+void Selection::countDigits(size_t word, Val shift) {
+  share(kBins, [&](const Index &bin) {
+    histogram->store(Fragment{{{bin}}, b.materialize(0)});
+  });
+  b.barrier();
+  Val first = b.get<mlir::arith::ShRSIOp>(least[word], shift),
+      last = first + first.of(kBins - 1);
+  Val none = b.materialize(kBins);
+  auto count = [&](Words words, const Index &) {
+    Val leading = b.get<mlir::arith::ShRSIOp>(words[word], shift);
+    Val nearest = leading.max(first).min(last);
+    Val bin =
+        nearest.equals(leading).choose((nearest - first).to(b.getI32()), none);
+    if (word > 0)
+      bin = words[0].equals(least[0]).choose(bin, none);
+    Index digit = b.symbol(bin.named("digit"), 0, kBins);
+    b.when(Predicate::less(digit, kBins),
+           [&] { increment(*histogram, digit); });
+  };
+  whileSearching([&] { forEachElement(count); });
+  b.barrier();
+}
+
+/// Returns the greatest digit that the `wanted` elements all reach, and leaves
+/// those that have it.
+Val Selection::chooseDigit() {
+  Val zero = b.materialize(0);
+  auto add = [&](const Index &row) {
+    Vals bins;
+    for (int64_t i : llvm::seq(kSide))
+      bins.push_back(histogram->load(Coords{row * kSide + i}, b.getI32()));
+    totals->store(Fragment{{{row}}, joinLanes(bins, &Val::operator+)});
+  };
+  whileSearching([&] { share(kSide, add); });
+  b.barrier();
+  auto choose = [&](const Index &) {
+    Val left = wanted;
+    auto descend = [&](const View &counts, const Index &first) {
+      Val found = zero, reached = zero, above = zero;
+      for (int64_t i = kSide - 1; i > 0; --i) {
+        reached = reached + counts.load(Coords{first + i}, b.getI32());
+        Val isShort = reached.less(left);
+        above = isShort.choose(reached, above);
+        found = isShort.choose(found, found + zero.of(1));
+      }
+      left = left - above;
+      return b.symbol(found, 0, kSide - 1);
+    };
+    Index row = descend(*totals, 0);
+    Index digit = row * kSide + descend(*histogram, row * kSide);
+    Val keepsAll = left.equals(histogram->load(Coords{digit}, b.getI32()));
+    chosen->store(Fragment{{{0}}, b.materialize(digit)});
+    chosen->store(Fragment{{{1}}, keepsAll.choose(zero, left)});
+  };
+  whileSearching([&] { share(1, choose); });
+  b.barrier();
+  Val digit =
+      wanted.equals(zero).choose(zero, chosen->load(Coords{0}, b.getI32()));
+  wanted = chosen->load(Coords{1}, b.getI32()).named("wanted");
+  return digit;
+}
+
+void Selection::run(const View &kept, const View &positions) {
   int64_t count = kept.getShape()[0];
-  Val none = b.materialize(count), room = (none - total[0]).named("room");
-  forEachKey({before[0], before[1]},
-             [&](Val key, const Index &position, const Vals &counts) {
-               Val slot = counts[0] + counts[1].min(room);
-               Val ifEqual = counts[1].less(room).choose(slot, none);
-               slot = threshold.less(key).choose(
-                   slot, key.equals(threshold).choose(ifEqual, none));
-               Lanes at = {{b.symbol(slot.named("slot"), 0, count)}};
-               kept.store(Fragment{at, key});
-               positions.store(Fragment{at, b.materialize(position)});
-               return tally(key, position, counts);
-             });
+  wanted = b.materialize(count);
+  least = {keys.getLeast(), b.materialize(0)};
+  std::array<int64_t, 2> bits = {keys.getType().getIntOrFloatBitWidth(),
+                                 llvm::Log2_64_Ceil(turns * items)};
+  for (size_t word : llvm::seq(least.size())) {
+    int64_t digits = ceilDiv(bits[word], kDigitBits);
+    Type type = least[word].getType();
+    auto narrow = [&](const Index &round, const Vals &carried) {
+      std::tie(least[word], wanted) = std::pair(carried[0], carried[1]);
+      Val shift = b.materialize((Index(digits - 1) - round) * kDigitBits)
+                      .to(type)
+                      .named("shift");
+      countDigits(word, shift);
+      // The first digit of a key counts from below zero, so it flips the sign.
+      Val digit = b.get<mlir::arith::ShLIOp>(chooseDigit().to(type), shift);
+      return Vals{b.get<mlir::arith::XOrIOp>(least[word], digit).named("least"),
+                  wanted};
+    };
+    Vals found = b.loop(digits, "round", {least[word], wanted}, narrow);
+    std::tie(least[word], wanted) = std::pair(found[0], found[1]);
+  }
+
+  Val none = b.materialize(0), one = b.materialize(1);
+  share(1, [&](const Index &) { histogram->store(Fragment{{{0}}, none}); });
+  b.barrier();
+  forEachElement([&](Words words, const Index &position) {
+    Val isDropped = words[0].equals(least[0]).choose(words[1].less(least[1]),
+                                                     words[0].less(least[0]));
+    b.when(
+        Predicate::less(b.symbol(isDropped.choose(one, none), 0, 1), 1), [&] {
+          Lanes slot = {
+              {b.symbol(increment(*histogram, 0).named("slot"), 0, count - 1)}};
+          kept.store(Fragment{slot, words[0]});
+          positions.store(Fragment{slot, b.materialize(position)});
+        });
+  });
+  b.barrier();
 }
 
 void TopKAttr::emit(const Workload &workload, const Launcher &launcher,
@@ -235,18 +292,22 @@ void TopKAttr::emit(const Workload &workload, const Launcher &launcher,
           count = op.getCountAttr().getInt();
   int64_t items =
       getTeamItems(launcher.target, std::min<int64_t>(length / 4, 512));
-  // A work-item's counts take 26 bytes, and a kept key 12 with its position.
-  constexpr int64_t kShortRow = 256;
+  // A kept key takes up to 12 bytes with its position.
+  constexpr int64_t kShortRow = 256, kCounterBytes = 4 * (kBins + 2 * kSide);
   if (length <= kShortRow ||
-      26 * items + 12 * count > launcher.target.localMemoryBytes)
+      kCounterBytes + 12 * count > launcher.target.localMemoryBytes)
     return forEachVector(
         launcher, Cuboid::whole(input.getShape()), {1, 1, /*width=*/1},
         [&](const Lanes &lanes) {
-          const Index &row = lanes[0][0], &position = lanes[0][1];
+          const Index &row = lanes[0][0];
           Keys keys(b, op, input, row);
-          Index place = findPlace(b, position, length,
-                                  [&](const Index &i) { return keys.load(i); });
-          output.store(Fragment{{{row, place}}, b.materialize(position)});
+          Val own = keys.load(lanes[0][1]),
+              position = b.materialize(lanes[0][1]);
+          Index place =
+              findPlace(b, own, position, length, [&](const Index &i) {
+                return std::pair{keys.load(i), b.materialize(i)};
+              });
+          output.store(Fragment{{{row, place}}, position});
         },
         {"row", "position"});
 
@@ -255,17 +316,15 @@ void TopKAttr::emit(const Workload &workload, const Launcher &launcher,
     ViewPtr kept = createLocalArray(b, count, keys.getType(), "kept"),
             positions = createLocalArray(b, count, b.getI32(), "positions");
     Selection selection(b, keys, self.item, items);
-    selection.pack(selection.findThreshold(count), *kept, *positions);
-    b.barrier();
-    b.loop(ceilDiv(count, items), "turn", [&](const Index &turn) {
-      Index slot = turn * items + self.item;
-      b.when(Predicate::less(slot, count), [&] {
-        Index place = findPlace(b, slot, count, [&](const Index &i) {
-          return kept->load(Coords{i}, keys.getType());
-        });
-        output.store(Fragment{{{self.group, place}},
-                              positions->load(Coords{slot}, b.getI32())});
-      });
+    selection.run(*kept, *positions);
+    auto load = [&](const Index &slot) {
+      return std::pair{kept->load(Coords{slot}, keys.getType()),
+                       positions->load(Coords{slot}, b.getI32())};
+    };
+    selection.share(count, [&](const Index &slot) {
+      auto [own, position] = load(slot);
+      output.store(Fragment{
+          {{self.group, findPlace(b, own, position, count, load)}}, position});
     });
   });
 }

@@ -9,10 +9,10 @@ def Schedule_TopKAttr : Schedule_UnitAttr<"TopK", "top_k",
     ["getFeatures", "getOperandLayouts", "emit"]> {
   let summary = "A work-group selects the greatest elements of a row";
   let description = [{
-    It finds the least key that is kept, two bits a round, by counting the keys
-    that reach a threshold. It then packs the kept ones into local memory, where
-    each counts those ahead of it to learn its place. A short row, or one whose
-    kept keys do not fit there, goes straight to that last step.
+    It finds the least key that is kept a byte at a time, from histograms in
+    local memory, and breaks ties by the position in the same way. It then packs
+    the kept ones there, where each counts those ahead of it to learn its place.
+    A short row, or one whose kept keys do not fit, goes straight to that step.
   }];
 }
 

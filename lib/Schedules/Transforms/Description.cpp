@@ -59,6 +59,13 @@ Description schedule::describeKernel(KernelOp kernel,
       description.flops += 2 * product.getConvShape().getMultiplies();
   if (std::optional<Attention> attention = scheduled.workload.attention)
     description.flops += 2 * attention->scores.getConvShape().getMultiplies();
+  // Each gate of each step multiplies the whole state.
+  if (auto recur = dyn_cast<RecurOp>(*kernel.getRoot()))
+    description.flops += 2 * countElements(getShape(recur.getInput())) *
+                         getShape(recur.getInput())[3];
+  description.registers = std::lround(
+      scheduled.schedule.getFeatures(scheduled.workload).front().registers +
+      scheduled.workload.target->costs["unit.registers"]);
   description.stem = description.flops > 0
                          ? description.algorithm
                          : kernel.getRoot()->getName().stripDialect().str();

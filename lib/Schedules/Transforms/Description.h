@@ -17,6 +17,8 @@ struct Description {
   /// The model's nodes that it computes, and the reasons for its schedule.
   Location location;
   int64_t flops = 0;
+  /// An estimate, for one work-item.
+  int64_t registers = 0;
 };
 
 Description describeKernel(graph::KernelOp kernel, const Scheduled &scheduled);

@@ -82,11 +82,11 @@ static void pack(const HostTensor &weights, PackingAttr packing, int64_t bits,
 }
 
 /// Reports a weight that a half cannot hold.
-static LogicalResult checkFitsHalf(ProductOp op, const HostTensor &weights) {
+static LogicalResult checkFitsHalf(Operation *op, const HostTensor &weights) {
   for (float value : weights.getValues<float>())
     if (std::abs(value) > kLargestHalf)
-      return op.emitError() << "a weight of " << value << " overflows "
-                            << "f16; compile with --precision f32";
+      return op->emitError() << "a weight of " << value << " overflows "
+                             << "f16; compile with --precision f32";
   return success();
 }
 
@@ -107,7 +107,7 @@ private:
 
   Data buildData(Location location, const HostTensor &weights,
                  PackingAttr packing, int64_t bits, Type type);
-  LogicalResult packWeights(ProductOp op, PackingAttr packing, bool half);
+  LogicalResult packWeights(OpOperand &use, PackingAttr packing, bool half);
 
   const Target &target;
   StringRef storage;
@@ -143,16 +143,20 @@ Packer::Data Packer::buildData(Location location, const HostTensor &weights,
   return {data.getAttribute(), kind};
 }
 
-/// Packs the weights of `op`, if they are a constant or views of one.
-LogicalResult Packer::packWeights(ProductOp op, PackingAttr packing,
+/// Packs the weights that `use` takes, if they are a constant or views of one.
+LogicalResult Packer::packWeights(OpOperand &use, PackingAttr packing,
                                   bool half) {
-  OpOperand &operand = skipViews(op.getWeightsMutable());
+  Operation *op = use.getOwner();
+  OpOperand &operand = skipViews(use);
   auto decode = operand.get().getDefiningOp<DecodeOp>();
   Value source = decode ? decode.getCodes() : operand.get();
   auto constant = source.getDefiningOp<ConstantOp>();
   Shape shape(getShape(source));
-  // A contraction's columns are the filters of a window of one tap.
-  if (shape.size() == 3)
+  // A recurrence's weights keep their order, as the taps of one filter. A
+  // contraction's columns are the filters of a window of one tap.
+  if (isa<RecurOp>(op))
+    shape = {1, 1, 1, countElements(shape)};
+  else if (shape.size() == 3)
     shape = {shape[0] * shape[1], shape[2], 1, 1};
   if (!constant || shape.size() != 4)
     return success();
@@ -168,15 +172,15 @@ LogicalResult Packer::packWeights(ProductOp op, PackingAttr packing,
     HostTensor weights = HostTensor(constant.getValue()).reshape(shape);
     if (type.isF16() && failed(checkFitsHalf(op, weights)))
       return failure();
-    data = buildData(op.getLoc(), weights, packing, bits,
+    data = buildData(op->getLoc(), weights, packing, bits,
                      decode ? builder.getI32Type() : type);
   }
 
-  GraphBuilder b(builder, op.getLoc());
-  Value matrix = ConstantOp::create(builder, op.getLoc(), data.value.getType(),
+  GraphBuilder b(builder, op->getLoc());
+  Value matrix = ConstantOp::create(builder, op->getLoc(), data.value.getType(),
                                     data.value);
-  setMemory(matrix, MemoryAttr::get(op.getContext(), Layout::NCHW, data.storage,
-                                    getElementType(matrix)));
+  setMemory(matrix, MemoryAttr::get(op->getContext(), Layout::NCHW,
+                                    data.storage, getElementType(matrix)));
   Value weights =
       b.create<UnpackOp>(matrix, shape, element, matrix, packing,
                          decode ? builder.getI64IntegerAttr(bits) : nullptr);
@@ -211,11 +215,19 @@ LogicalResult Packer::run(KernelOp kernel) {
   for (ProductOp op : llvm::to_vector(kernel.getBody().getOps<ProductOp>())) {
     auto *chosen = llvm::find_if(
         layouts.weights, [&](const auto &entry) { return entry.first == op; });
-    if (failed(packWeights(
-            op, chosen != layouts.weights.end() ? chosen->second : byChannels,
-            kernel.getHalf() && !isExact(op))))
+    if (failed(packWeights(op.getWeightsMutable(),
+                           chosen != layouts.weights.end() ? chosen->second
+                                                           : byChannels,
+                           kernel.getHalf() && !isExact(op))))
       return failure();
   }
+  // Each step reads all of them again, so halves take half the time.
+  if (auto recur = dyn_cast<RecurOp>(*kernel.getRoot());
+      recur && kernel.getHalf() && !isExact(recur) &&
+      failed(packWeights(
+          recur.getWeightsMutable(),
+          PackingAttr::get(kernel.getContext(), 1, 1, 1, 1, 0, 0), true)))
+    return failure();
   for (ConstantOp constant : kernel.getBody().getOps<ConstantOp>())
     if (!isHeldAsWritten(constant))
       holdRowMajor(constant);

@@ -21,8 +21,9 @@ g.case("TopK", g.feed(np.round(g.random(2, 8400) * 20)), [300], outputs=2)
 g.case("TopK", g.input(700, 2), [20], axis=0, largest=0, outputs=2)
 g.case("TopK", g.feed(g.rng.integers(-(2**40), 2**40, 600)), [9], outputs=2)
 g.case("TopK", g.input(3, 40, dtype=np.int32), [40], outputs=2)
+g.case("TopK", g.feed(np.full(1500, -(2**31), np.int32)), [270], outputs=2)
 if not checker:
-    g.case("TopK", g.input(30000), [100], outputs=2)
+    g.case("TopK", g.input(40000), [100], outputs=2)
     g.case("TopK", g.input(5000), [5000], outputs=2)
 
 

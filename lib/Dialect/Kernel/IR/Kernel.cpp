@@ -77,6 +77,14 @@ int64_t kernel::getBinding(BlockArgument memory) {
   return bindings && number < bindings.size() ? bindings[number] : number;
 }
 
+bool kernel::sharesEarlierBinding(BlockArgument memory) {
+  return llvm::any_of(
+      memory.getOwner()->getArguments().take_front(memory.getArgNumber()),
+      [&](BlockArgument other) {
+        return getBinding(other) == getBinding(memory);
+      });
+}
+
 int64_t kernel::getWorkgroupSize(Operation *kernel) {
   return kernel->getAttrOfType<IntegerAttr>(kWorkgroupSizeAttr).getInt();
 }

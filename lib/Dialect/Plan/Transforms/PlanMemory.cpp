@@ -32,6 +32,9 @@ static SmallVector<Lifetime> findLifetimes(ProgramOp program) {
       if (auto alloc = memory.getDefiningOp<AllocOp>())
         lifetimes.try_emplace(alloc, Lifetime{alloc, time, time})
             .first->second.last = time;
+  for (Lifetime &lifetime : llvm::make_second_range(lifetimes))
+    if (lifetime.op.getPersistent())
+      lifetime = {lifetime.op, 0, SIZE_MAX};
   return llvm::to_vector(llvm::make_second_range(lifetimes));
 }
 

@@ -19,7 +19,11 @@ constexpr llvm::StringLiteral kWorkgroupSizeAttr = "kernel.workgroup_size";
 constexpr llvm::StringLiteral kSubgroupsAttr = "kernel.subgroups";
 /// On a kernel: lines that say what it computes, and how.
 constexpr llvm::StringLiteral kSummaryAttr = "kernel.summary";
-/// On a shader: the storage block through which it reaches each memory.
+/// On a kernel: it runs several layers, so two of its memories may be one. No
+/// pass may move its loads.
+constexpr llvm::StringLiteral kPersistentAttr = "kernel.persistent";
+/// On a shader or a persistent kernel: the block through which it reaches each
+/// memory.
 constexpr llvm::StringLiteral kBindingsAttr = "kernel.bindings";
 /// On a shader: it has so many work-groups that a device may launch them in
 /// parts, each of which is told its first.
@@ -35,6 +39,8 @@ Value pack(OpBuilder &builder, ArrayRef<Value> lanes);
 bool isWritten(Value memory);
 /// Returns the storage block of a shader's memory; by default, one of its own.
 int64_t getBinding(mlir::BlockArgument memory);
+/// Returns whether an earlier memory has the same block.
+bool sharesEarlierBinding(mlir::BlockArgument memory);
 
 /// Returns the work-items in a work-group of `kernel`.
 int64_t getWorkgroupSize(Operation *kernel);

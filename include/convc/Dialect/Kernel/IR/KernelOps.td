@@ -10,8 +10,8 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class Kernel_Op<string mnemonic, list<Trait> traits = []>
     : Op<Kernel_Dialect, mnemonic, traits>;
 
-// Reads `$buffer`. A kernel never writes the global memory that it reads, so
-// only a read of local memory has an effect.
+// Reads `$buffer`. Until it is merged, a kernel never writes the global memory
+// that it reads, so only a read of local memory has an effect.
 class Kernel_LoadOpBase<string mnemonic, list<Trait> traits = []>
     : Kernel_Op<mnemonic,
                 traits # [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
@@ -70,11 +70,13 @@ def Kernel_LocalOp : Kernel_Op<"local"> {
   let description = [{
     Arrays with a `place`, in bytes, lie in one pool, and may overlap. A barrier
     separates the last use of one from the first use of another that it
-    overlaps.
+    overlaps. A `shift` moves the array on by so many times 16 bytes.
   }];
-  let arguments = (ins OptionalAttr<I64Attr>:$place);
+  let arguments = (ins OptionalAttr<I64Attr>:$place, Optional<I32>:$shift);
   let results = (outs Res<Kernel_LocalBuffer, "", [MemAlloc]>:$result);
-  let assemblyFormat = "(`at` $place^)? attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    (`at` $place^)? (`shift` $shift^)? attr-dict `:` type($result)
+  }];
 }
 
 def Kernel_LoadOp : Kernel_LoadOpBase<"load"> {
@@ -130,6 +132,39 @@ def Kernel_ImageStoreOp : Kernel_Op<"image_store"> {
 def Kernel_BarrierOp : Kernel_Op<"barrier",
                                  [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the work-group, and orders its local memory";
+  let description = [{
+    With `items`, only that many of its first work-items meet, in whole waves.
+    With `global`, it orders their global memory too.
+  }];
+  let arguments = (ins DefaultValuedAttr<I64Attr, "0">:$items, UnitAttr:$global);
+  let assemblyFormat = "(`global` $global^)? (`of` $items^)? attr-dict";
+}
+
+def Kernel_IncrementOp : Kernel_Op<"increment"> {
+  let summary = "Atomically adds one to an `i32`, and gives what it was";
+  let arguments = (ins Arg<Kernel_BufferType, "", [MemRead, MemWrite]>:$buffer,
+                       I32:$offset);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$buffer `[` $offset `]` attr-dict `:` type($buffer)";
+}
+
+def Kernel_SignalOp : Kernel_Op<"signal", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Adds one to a counter, and releases earlier writes to the device";
+  let arguments = (ins Kernel_GlobalBuffer:$buffer, I32:$offset);
+  let assemblyFormat = "$buffer `[` $offset `]` attr-dict `:` type($buffer)";
+}
+
+def Kernel_WaitOp : Kernel_Op<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for `count` signals, and acquires what they released";
+  let arguments = (ins Kernel_GlobalBuffer:$buffer, I32:$offset, I64Attr:$count);
+  let assemblyFormat = [{
+    $buffer `[` $offset `]` `for` $count attr-dict `:` type($buffer)
+  }];
+}
+
+def Kernel_ClockOp : Kernel_Op<"clock", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "The low 32 bits of the device's time, in nanoseconds";
+  let results = (outs I32:$result);
   let assemblyFormat = "attr-dict";
 }
 
@@ -235,7 +270,7 @@ def Kernel_MultiplyMatricesOp : Kernel_Op<"multiply_matrices",
 def Kernel_Sums : FixedVectorOfLengthAndType<[16], [F32, I32]>;
 
 def Kernel_WarpgroupMultiplyOp : Kernel_Op<"warpgroup_multiply",
-    [MemoryEffects<[MemRead, MemWrite]>,
+    [AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>,
      RangedTypesMatchWith<"each result replaces a sum", "sums", "results",
                           "$_self">]> {
   let summary = "Starts to add a product whose weights are in local memory";
@@ -244,16 +279,20 @@ def Kernel_WarpgroupMultiplyOp : Kernel_Op<"warpgroup_multiply",
     its own `inputs`. Each of up to eight `sums` is four fragments, side by
     side. A column of the weights is two runs of 16 bytes, `pitch` elements
     apart, and the next column follows directly.
+
+    The `inputs` are a fragment, or else a local array and an offset. From there
+    the four waves' rows follow each other, each `swizzle` bytes long. Bits 4
+    and up of an address in a row are exclusive-ored with bits 7 and up.
   }];
-  let arguments = (ins Variadic<Kernel_Sums>:$sums,
-                       FixedVectorOfLengthAndType<[4], [I32]>:$inputs,
+  let arguments = (ins Variadic<Kernel_Sums>:$sums, Variadic<AnyType>:$inputs,
                        Kernel_LocalBuffer:$weights, I32:$offset, I64Attr:$pitch,
-                       TypeAttrOf<AnyTypeOf<[F16, I8, UI8]>>:$element);
+                       TypeAttrOf<AnyTypeOf<[F16, I8, UI8]>>:$element,
+                       DefaultValuedAttr<I64Attr, "0">:$swizzle);
   let results = (outs Variadic<Kernel_Sums>:$results);
   let assemblyFormat = [{
-    $element `[` $sums `]` `,` $inputs `,` $weights `[` $offset `]` `pitch`
-    $pitch attr-dict `:` `[` type($sums) `]` `,` type($inputs) `,`
-    type($weights)
+    $element `[` $sums `]` `,` `[` $inputs `]` (`swizzle` $swizzle^)? `,`
+    $weights `[` $offset `]` `pitch` $pitch attr-dict `:` `[` type($sums) `]`
+    `,` `[` type($inputs) `]` `,` type($weights)
   }];
 }
 
@@ -261,13 +300,14 @@ def Kernel_WarpgroupFenceOp : Kernel_Op<"warpgroup_fence",
                                         [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Orders the products of `kernel.warpgroup_multiply`";
   let description = [{
-    `publish` comes between a work-item's writes of weights and the barrier
+    `publish` comes between a work-item's writes of factors and the barrier
     before they are multiplied. `arrive` comes between its writes of registers
     and the products that read them. `commit` makes a batch of those, and
-    `await` waits for it.
+    `await` waits for all but the latest `pending` batches.
   }];
-  let arguments = (ins Kernel_Fence:$kind);
-  let assemblyFormat = "$kind attr-dict";
+  let arguments = (ins Kernel_Fence:$kind,
+                       DefaultValuedAttr<I64Attr, "0">:$pending);
+  let assemblyFormat = "$kind (`pending` $pending^)? attr-dict";
 }
 
 def Kernel_PinOp : Kernel_Op<"pin", [AllTypesMatch<["sums", "result"]>,

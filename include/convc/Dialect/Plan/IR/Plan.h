@@ -19,6 +19,11 @@ namespace convc::plan {
 /// bind.
 constexpr int64_t kAlignment = 256;
 
+/// A merged dispatch's counters are a line of the cache for itself, and one for
+/// each layer. A line starts with the count of claims or of finished tiles. At
+/// `kClock` it has the time at which the first tile began, or the layer ended.
+constexpr int64_t kCounterStride = 32, kClock = 16;
+
 } // namespace convc::plan
 
 #endif // CONVC_DIALECT_PLAN_IR_PLAN_H

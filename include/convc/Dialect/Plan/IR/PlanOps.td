@@ -49,29 +49,49 @@ def Plan_AllocOp : Plan_InnerOp<"alloc"> {
   let summary = "A memory that lives from its first dispatch to its last";
   let description = [{
     Once planned, `place` is a buffer's offset in the arena, in bytes, or an
-    image's number in the pool.
+    image's number in the pool. A `persistent` buffer starts as zeros, and
+    keeps its contents from one run to the next.
   }];
-  let arguments = (ins OptionalAttr<I64Attr>:$place);
+  let arguments = (ins OptionalAttr<I64Attr>:$place, UnitAttr:$persistent);
   let results = (outs Kernel_Memory:$result);
-  let assemblyFormat = "(`at` $place^)? attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    (`persistent` $persistent^)? (`at` $place^)? attr-dict `:` type($result)
+  }];
 }
 
+// What `convc inspect` and profiles say of a dispatch.
+defvar Plan_Description = (ins DefaultValuedStrAttr<StrAttr, "">:$algo,
+                               DefaultValuedStrAttr<StrAttr, "">:$layout,
+                               DefaultValuedStrAttr<StrAttr, "">:$storage,
+                               DefaultValuedAttr<I64Attr, "0">:$flops);
+
 def Plan_DispatchOp : Plan_InnerOp<"dispatch",
-    [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    [DeclareOpInterfaceMethods<SymbolUserOpInterface>, NoRegionArguments,
+     NoTerminator, SingleBlock]> {
   let summary = "Launches a kernel over some work-groups";
   let description = [{
     The strings and `flops` only describe it, for `convc inspect` and profiles.
+    `registers` is the cost model's estimate for a work-item. A merged dispatch
+    lists its `layers`, and its first memory holds its counters.
   }];
-  let arguments = (ins FlatSymbolRefAttr:$kernel, I64Attr:$groups,
-                       Variadic<Kernel_Memory>:$memories,
-                       DefaultValuedAttr<DenseI32ArrayAttr, "{}">:$parameters,
-                       DefaultValuedStrAttr<StrAttr, "">:$algo,
-                       DefaultValuedStrAttr<StrAttr, "">:$layout,
-                       DefaultValuedStrAttr<StrAttr, "">:$storage,
-                       DefaultValuedAttr<I64Attr, "0">:$flops);
+  let arguments = !con(
+      (ins FlatSymbolRefAttr:$kernel, I64Attr:$groups,
+           Variadic<Kernel_Memory>:$memories,
+           DefaultValuedAttr<DenseI32ArrayAttr, "{}">:$parameters),
+      Plan_Description, (ins DefaultValuedAttr<I64Attr, "0">:$registers));
+  let regions = (region MaxSizedRegion<1>:$layers);
   let assemblyFormat = [{
     $kernel `groups` $groups `(` $memories `)` (`with` $parameters^)? attr-dict
-    `:` type($memories)
+    `:` type($memories) (`layers` $layers^)?
+  }];
+}
+
+def Plan_LayerOp : Plan_Op<"layer", [HasParent<"DispatchOp">]> {
+  let summary = "Describes a dispatch that has been merged into another";
+  let arguments = !con((ins I64Attr:$groups, Variadic<Kernel_Memory>:$memories,
+                            DenseBoolArrayAttr:$written), Plan_Description);
+  let assemblyFormat = [{
+    `groups` $groups `(` $memories `)` attr-dict `:` type($memories)
   }];
 }
 

@@ -15,6 +15,16 @@ def PrefetchWeightsPass : Pass<"plan-prefetch-weights", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def MergeDispatchesPass : Pass<"plan-merge-dispatches", "::mlir::ModuleOp"> {
+  let summary = "Runs neighbouring short dispatches in one launch";
+  let description = [{
+    Needs the target's `counters`. The persistent kernel's work-groups claim the
+    tiles of up to `max_launch_layers` in order, and wait for the layers whose
+    results they read.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def ShareKernelsPass : Pass<"plan-share-kernels", "::mlir::ModuleOp"> {
   let summary = "Makes dispatches of identical kernels use one of them";
 }

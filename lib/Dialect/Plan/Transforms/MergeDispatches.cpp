@@ -1,0 +1,220 @@
+//===- MergeDispatches.cpp - Many layers in one launch --------------------===//
+
+#include "PersistentKernel.h"
+
+#include "convc/Dialect/Plan/Transforms/Passes.h"
+#include "convc/Support/Provenance.h"
+#include "convc/Target/Target.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace convc::plan {
+#define GEN_PASS_DEF_MERGEDISPATCHESPASS
+#include "convc/Dialect/Plan/Transforms/Passes.h.inc"
+} // namespace convc::plan
+
+using namespace convc;
+using namespace convc::plan;
+using namespace mlir;
+
+/// More work-items would leave each too few registers.
+static constexpr int64_t kMaxItems = 512;
+/// The most tiles of a layer for each compute unit. A longer layer gains more
+/// from work-groups of its own size than it pays for its launch.
+static constexpr int64_t kMaxRounds = 2;
+/// OpenCL promises this much for a kernel's parameters.
+static constexpr int64_t kMaxParameterBytes = 1024;
+
+namespace {
+class Merging {
+public:
+  Merging(ModuleOp module, const Target &target)
+      : target(target), symbols(module) {}
+  void run(ProgramOp program);
+
+private:
+  std::optional<Layer> asLayer(DispatchOp dispatch) const;
+  bool fits(ArrayRef<Layer> layers) const;
+  int64_t countRepeated(ArrayRef<Layer> layers) const;
+  void mergeAll(ArrayRef<Layer> layers);
+  void merge(ArrayRef<Layer> layers);
+
+  const Target &target;
+  SymbolTable symbols;
+  /// The layers' kernels, for each merged one so far.
+  std::vector<SmallVector<func::FuncOp>> sequences;
+};
+} // namespace
+
+/// Returns how `dispatch` would run in a persistent kernel, if it is short
+/// enough.
+std::optional<Layer> Merging::asLayer(DispatchOp dispatch) const {
+  auto kernel = symbols.lookup<func::FuncOp>(dispatch.getKernel());
+  Layer layer{dispatch, kernel, 1, kernel::getWorkgroupSize(kernel),
+              getTeamBytes(kernel)};
+  if (!dispatch.getParameters().empty() ||
+      kernel->hasAttr(kernel::kSubgroupsAttr) ||
+      layer.teamItems % target.waveSize != 0 ||
+      !llvm::all_of(dispatch.getMemories().getTypes(),
+                    llvm::IsaPred<kernel::BufferType>))
+    return std::nullopt;
+  int64_t items = std::min(kMaxItems, target.maxWorkgroupSize);
+  int64_t room = (target.getLocalBytes(true) - kClaimBytes) /
+                 std::max<int64_t>(layer.teamBytes, 1);
+  // A tile has a wave for each of a unit's schedulers, if that costs no local
+  // memory, which leaves more work-groups to the layers beside it.
+  int64_t wanted =
+      std::max(ceilDiv(layer.countTiles(), target.computeUnits),
+               layer.teamBytes ? 1 : target.lanesPerUnit / layer.teamItems);
+  // Without a barrier for a part of the work-group, all of it has to work.
+  bool fills = target.counters == "emulated";
+  layer.teams = items / layer.teamItems;
+  if (!fills)
+    layer.teams = std::min({layer.teams, room, wanted});
+  if (layer.teams == 0 || layer.teams > room ||
+      (fills && layer.getItems() != items) ||
+      layer.countTiles() > kMaxRounds * target.computeUnits)
+    return std::nullopt;
+  return layer;
+}
+
+/// Returns whether one kernel has the registers and parameters for `layers`.
+bool Merging::fits(ArrayRef<Layer> layers) const {
+  int64_t items = 0, registers = 0;
+  // The counters' offset, the arena and the weights, with their padding.
+  int64_t bytes = 32;
+  for (Layer layer : layers) {
+    items = std::max(items, layer.getItems());
+    // Alone, it would have been held to its work-group's share.
+    registers =
+        std::max(registers,
+                 std::min<int64_t>(layer.dispatch.getRegisters(),
+                                   target.registersPerUnit / layer.teamItems));
+    for (Value memory : layer.dispatch.getMemories())
+      bytes += isa<InputOp, OutputOp>(memory.getDefiningOp()) ? 16 : 4;
+  }
+  return items * registers <= target.registersPerUnit &&
+         bytes <= kMaxParameterBytes;
+}
+
+void Merging::merge(ArrayRef<Layer> layers) {
+  DispatchOp first = layers.front().dispatch, last = layers.back().dispatch;
+  auto program = first->getParentOfType<ProgramOp>();
+  auto b = OpBuilder::atBlockBegin(program.getBody());
+  Value counters = AllocOp::create(
+      b, b.getUnknownLoc(),
+      kernel::BufferType::get(b.getContext(),
+                              kCounterStride * (std::ssize(layers) + 1),
+                              b.getI32Type(), /*local=*/false),
+      IntegerAttr(), /*persistent=*/true);
+
+  int64_t tiles = 0, flops = 0;
+  SmallVector<Location> places;
+  for (Layer layer : layers) {
+    tiles += layer.countTiles();
+    flops += static_cast<int64_t>(layer.dispatch.getFlops());
+    llvm::append_range(places, splitLocations(layer.dispatch.getLoc()));
+  }
+  b.setInsertionPoint(program);
+  auto kernel = func::FuncOp::create(
+      b, b.getUnknownLoc(),
+      ("persistent_" + first.getKernel().rsplit('_').second).str(),
+      b.getFunctionType({}, {}));
+  symbols.insert(kernel);
+  int64_t groups = std::min(tiles, target.computeUnits);
+  // A dispatch that stays apart may share a layer's kernel.
+  SmallVector<Layer> early(layers);
+  SmallVector<OwningOpRef<func::FuncOp>> clones;
+  for (Layer &layer : early) {
+    layer.kernel = *clones.emplace_back(layer.kernel.clone());
+    hoistLoads(layer.kernel, layer.dispatch.getMemories());
+  }
+  SmallVector<Value> memories =
+      buildPersistentKernel(kernel, early, groups, counters);
+  b.setInsertionPointAfter(last);
+  auto merged =
+      DispatchOp::create(b, joinLocations(places), kernel.getSymName(), groups,
+                         memories, ArrayRef<int32_t>(), "persistent",
+                         last.getLayout(), last.getStorage(), flops);
+  b.createBlock(&merged.getLayers());
+  for (auto [dispatch, own, teams, items, bytes] : layers) {
+    auto written = llvm::map_to_vector(own.getArguments(), kernel::isWritten);
+    LayerOp::create(b, dispatch.getLoc(), dispatch.getGroups(),
+                    dispatch.getMemories(), written, dispatch.getAlgo(),
+                    dispatch.getLayout(), dispatch.getStorage(),
+                    dispatch.getFlops());
+    dispatch.erase();
+  }
+}
+
+/// Returns the length of the longest earlier sequence that `layers` begin with.
+int64_t Merging::countRepeated(ArrayRef<Layer> layers) const {
+  int64_t longest = 0;
+  for (ArrayRef<func::FuncOp> sequence : sequences)
+    if (std::ranges::equal(sequence, layers.take_front(sequence.size()), {}, {},
+                           &Layer::kernel))
+      longest = std::max(longest, std::ssize(sequence));
+  return longest;
+}
+
+/// Cuts neighbouring `layers` into kernels. A driver builds those side by side,
+/// so their lengths are even. Where the network repeats, so do the cuts, and a
+/// kernel is built once.
+void Merging::mergeAll(ArrayRef<Layer> layers) {
+  while (!layers.empty()) {
+    int64_t left = std::ssize(layers), count = countRepeated(layers);
+    int64_t even = ceilDiv(left, ceilDiv(left, target.maxLaunchLayers));
+    if (count == 0)
+      for (count = 1; count < even && !countRepeated(layers.drop_front(count));)
+        ++count;
+    while (count > 1 && !fits(layers.take_front(count)))
+      --count;
+    if (count > 1) {
+      sequences.push_back(
+          llvm::map_to_vector(layers.take_front(count),
+                              [](const Layer &own) { return own.kernel; }));
+      merge(layers.take_front(count));
+    }
+    layers = layers.drop_front(count);
+  }
+}
+
+void Merging::run(ProgramOp program) {
+  SmallVector<Layer> layers;
+  for (DispatchOp dispatch : llvm::to_vector(program.getOps<DispatchOp>())) {
+    if (std::optional<Layer> layer = asLayer(dispatch))
+      layers.push_back(*layer);
+    else
+      mergeAll(std::exchange(layers, {}));
+  }
+  mergeAll(layers);
+
+  llvm::StringSet<> used;
+  for (DispatchOp dispatch : program.getOps<DispatchOp>())
+    used.insert(dispatch.getKernel());
+  for (auto kernel :
+       llvm::make_early_inc_range(program->getBlock()->getOps<func::FuncOp>()))
+    if (!used.contains(kernel.getSymName()))
+      symbols.erase(kernel);
+}
+
+namespace {
+struct MergeDispatchesPass
+    : plan::impl::MergeDispatchesPassBase<MergeDispatchesPass> {
+  void runOnOperation() override {
+    FailureOr<Target> target = Target::of(getOperation());
+    if (failed(target))
+      return signalPassFailure();
+    // A portable plan gets no vendor's instruction for this alone.
+    if (target->counters.empty() || target->maxLaunchLayers < 2 ||
+        (target->counters != "emulated" &&
+         !kernel::usesMatrixUnit(getOperation())))
+      return;
+    for (ProgramOp program : getOperation().getOps<ProgramOp>())
+      Merging(getOperation(), *target).run(program);
+  }
+};
+} // namespace
