@@ -7,6 +7,7 @@ Exits with 1 if a network fails.
 import argparse
 import os
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,6 +23,10 @@ from toolchain import Toolchain
 
 DOCUMENT = Path(__file__).resolve().parent.parent / "docs/models.md"
 HEADING = "## Architectures\n"
+MATCHED_SHARE = 0.9
+
+# An output, and its reference.
+Pair = tuple[accuracy.Array, accuracy.Array]
 
 
 def export(name: str, args: argparse.Namespace) -> Path:
@@ -43,6 +48,19 @@ def list_inputs(folder: Path) -> list[Path]:
     return sorted(folder.glob("input_*.npy"))
 
 
+def match_boxes(
+    outputs: list[accuracy.Array], references: list[accuracy.Array]
+) -> Pair:
+    """Pairs each of the reference's boxes with the nearest, and drops the worst pairs.
+
+    A rounding can change the order of the best boxes, and which are the last of them.
+    """
+    found, expected = (np.concatenate(own, axis=2)[0] for own in (outputs, references))
+    distances = np.linalg.norm(expected[:, None] - found, axis=2)
+    kept = distances.min(1).argsort()[: round(MATCHED_SHARE * len(expected))]
+    return found[distances.argmin(1)[kept]], expected[kept]
+
+
 def check(name: str, folder: Path, toolchain: Toolchain, precision: str) -> Record:
     """Compiles and runs one network. Raises if an output is wrong."""
     arrays, tolerance = np.load(folder / "arrays.npz"), accuracy.TOLERANCE[precision]
@@ -50,21 +68,21 @@ def check(name: str, folder: Path, toolchain: Toolchain, precision: str) -> Reco
     def read(stem: str) -> list[accuracy.Array]:
         return [arrays[key] for key in arrays if key.startswith(stem)]
 
-    arrange = FAMILIES[name].arrange
-    references = [arrange(output) for output in read("output")]
-    others = map(arrange, read("other"))
-    # Sorted outputs differ less between inputs, and so are held more tightly.
-    difference = max(map(accuracy.relative_error, others, references))
+    def compare(outputs: list[accuracy.Array]) -> Iterator[Pair]:
+        if FAMILIES[name].ranks:
+            yield match_boxes(outputs, read("output"))
+        else:
+            yield from zip(outputs, read("output"), strict=True)
+
+    difference = max(accuracy.relative_error(*pair) for pair in compare(read("other")))
     accuracy.check_sensitivity(difference, accuracy.TOLERANCE["f32"])
+    # Matched boxes differ less between inputs, and so are held more tightly.
     tolerance = min(tolerance, difference / accuracy.MIN_SENSITIVITY)
     plan = folder / f"{precision}.plan"
     toolchain.compile(folder / "model.onnx", plan)
     outputs, run = toolchain.compute(plan, list_inputs(folder), "--bench=1")
     return {
-        "error": max(
-            accuracy.check(arrange(output), reference, tolerance)
-            for output, reference in zip(outputs, references, strict=True)
-        ),
+        "error": max(accuracy.check(*pair, tolerance) for pair in compare(outputs)),
         "device": run["device"],
         "dispatches": len(toolchain.inspect(plan)["dispatches"]),
     }
@@ -109,7 +127,8 @@ def main() -> int:
                 (folder / f"{precision}.plan").unlink()
 
     with ThreadPoolExecutor(args.jobs) as pool:
-        list(pool.map(check_family, names))
+        # The last families take longest, so they start first.
+        list(pool.map(check_family, reversed(names)))
     text = f"{format_table(results, names, args.precisions)}\n{results.footnotes()}\n"
     print(text, end="")
     if args.document:

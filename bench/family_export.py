@@ -138,10 +138,7 @@ def build(family: Family, pretrained: bool) -> nn.Module:
 
 
 def emphasise(
-    family: Family,
-    network: nn.Module,
-    inputs: list[torch.Tensor],
-    others: list[torch.Tensor],
+    network: nn.Module, inputs: list[torch.Tensor], others: list[torch.Tensor]
 ) -> None:
     """Adjusts the last layer, if the outputs are nearly the same for both inputs."""
     layers: list[nn.Linear | nn.Conv2d] = []
@@ -154,8 +151,7 @@ def emphasise(
     for hook in hooks:
         hook.remove()
     least = accuracy.MIN_SENSITIVITY * max(accuracy.TOLERANCE.values())
-    arranged = (family.arrange(output.numpy()) for output in (second, first))
-    if not layers or accuracy.relative_error(*arranged) >= least:
+    if not layers or accuracy.relative_error(second.numpy(), first.numpy()) >= least:
         return
     last = layers[-1]
     channels = first.movedim(1, -1) if isinstance(last, nn.Conv2d) else first
@@ -181,7 +177,7 @@ def main() -> None:
     inputs, others = _draw(family.inputs, seed=1), _draw(family.inputs, seed=2)
     network = build(family, args.pretrained)
     if not args.pretrained:
-        emphasise(family, network, inputs, others)
+        emphasise(network, inputs, others)
     torch.onnx.export(network, tuple(inputs), model, dynamo=args.exporter == "dynamo")
 
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])

@@ -3,10 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from accuracy import Array
-
 Shape = tuple[int, ...]
 
 
@@ -24,10 +20,6 @@ class Family:
     ranks: bool = False
     # The hub's name for weights that `--pretrained` loads instead of seeded ones.
     weights: str | None = None
-
-    def arrange(self, output: Array) -> Array:
-        """Returns an output in the order in which it is compared."""
-        return np.sort(output, axis=1) if self.ranks else output
 
 
 def _square(side: int, count: int = 1) -> tuple[Shape, ...]:
@@ -100,6 +92,7 @@ FAMILIES = {
         "Detection",
         "transformers",
         "RTDetrForObjectDetection",
+        {"freeze_backbone_batch_norms": False, "initializer_range": 0.05},
         inputs=_square(320),
         ranks=True,
     ),
