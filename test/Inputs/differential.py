@@ -34,7 +34,6 @@ SIGNS = {
     "matrix": "core = matrix",
     "merged": "graph.slice",
     "packed": "core = packed",
-    "persistent": "kernel.persistent",
     "tile-and-fuse": "#schedule.tile_and_fuse",
     "warpgroup": "core = warpgroup",
 }
@@ -93,7 +92,8 @@ def list_forms(convc, plan, dump):
     select = (dump / "4-select.mlir").read_text()
     forms = report["features"] + [f for f, sign in SIGNS.items() if sign in select]
     for dispatch in report["dispatches"]:
-        forms += [dispatch[key] for key in ("algo", "layout", "storage")]
+        for layer in dispatch, *dispatch.get("layers", []):
+            forms += [layer[key] for key in ("algo", "layout", "storage")]
     return forms
 
 

@@ -39,6 +39,7 @@ private:
   std::optional<Layer> asLayer(DispatchOp dispatch) const;
   bool fits(ArrayRef<Layer> layers) const;
   int64_t countRepeated(ArrayRef<Layer> layers) const;
+  int64_t findCut(ArrayRef<Layer> layers) const;
   void mergeAll(ArrayRef<Layer> layers);
   void merge(ArrayRef<Layer> layers);
 
@@ -160,16 +161,29 @@ int64_t Merging::countRepeated(ArrayRef<Layer> layers) const {
   return longest;
 }
 
-/// Cuts neighbouring `layers` into kernels. A driver builds those side by side,
-/// so their lengths are even. Where the network repeats, so do the cuts, and a
-/// kernel is built once.
+/// Returns how many of `layers` the next kernel takes. A driver builds kernels
+/// side by side, so their lengths are even. Where the network repeats, so do
+/// the cuts, and a kernel is built once.
+int64_t Merging::findCut(ArrayRef<Layer> layers) const {
+  if (int64_t repeated = countRepeated(layers))
+    return repeated;
+  int64_t left = std::ssize(layers), count = 1;
+  int64_t even = ceilDiv(left, ceilDiv(left, target.maxLaunchLayers));
+  for (; count < even; ++count)
+    if (countRepeated(layers.drop_front(count)))
+      return count;
+  // Layers that can overlap stay together.
+  for (; count > 1 && count < left; --count)
+    for (BlockArgument parameter :
+         func::FuncOp(layers[count].kernel).getArguments())
+      if (layers[count].awaits(layers[count - 1], parameter))
+        return count;
+  return even;
+}
+
 void Merging::mergeAll(ArrayRef<Layer> layers) {
   while (!layers.empty()) {
-    int64_t left = std::ssize(layers), count = countRepeated(layers);
-    int64_t even = ceilDiv(left, ceilDiv(left, target.maxLaunchLayers));
-    if (count == 0)
-      for (count = 1; count < even && !countRepeated(layers.drop_front(count));)
-        ++count;
+    int64_t count = findCut(layers);
     while (count > 1 && !fits(layers.take_front(count)))
       --count;
     if (count > 1) {
@@ -209,9 +223,9 @@ struct MergeDispatchesPass
     if (failed(target))
       return signalPassFailure();
     // A portable plan gets no vendor's instruction for this alone.
-    if (target->counters.empty() || target->maxLaunchLayers < 2 ||
-        (target->counters != "emulated" &&
-         !kernel::usesMatrixUnit(getOperation())))
+    bool isVendors = target->counters == target->matrixUnit &&
+                     kernel::usesMatrixUnit(getOperation());
+    if (target->counters != "emulated" && !isVendors)
       return;
     for (ProgramOp program : getOperation().getOps<ProgramOp>())
       Merging(getOperation(), *target).run(program);

@@ -45,6 +45,17 @@ int64_t plan::getTeamBytes(func::FuncOp kernel) {
   return roundUp(placeLocals(kernel).back(), kAlignment);
 }
 
+bool Layer::awaits(const Layer &earlier, BlockArgument parameter) const {
+  Value memory = dispatch->getOperand(parameter.getArgNumber());
+  // Two writers have their own parts of it, or else a reader between them.
+  for (auto [other, its] :
+       llvm::zip(earlier.dispatch->getOperands(),
+                 func::FuncOp(earlier.kernel).getArguments()))
+    if (other == memory && isWritten(its) != isWritten(parameter))
+      return true;
+  return false;
+}
+
 /// Returns a binding for each memory: one for the arena, one for the weights,
 /// and one for each port.
 static SmallVector<int32_t> shareBindings(ArrayRef<Value> memories) {
@@ -138,26 +149,18 @@ Value Merger::bind(Value memory, Location name) {
   return kernel.front().addArgument(memory.getType(), name);
 }
 
-/// Returns the earlier layers that write a memory that `statement` uses, or use
-/// one that it writes.
+/// Returns the earlier layers that must finish before `statement` runs.
 llvm::BitVector Merger::findConflicts(size_t layer,
                                       Operation &statement) const {
   llvm::BitVector conflicts(layers.size());
   Layer own = layers[layer];
-  for (auto [memory, parameter] :
-       llvm::zip(own.dispatch.getMemories(), own.kernel.getArguments())) {
-    if (llvm::none_of(parameter.getUsers(), [&](Operation *user) {
+  for (BlockArgument parameter : own.kernel.getArguments())
+    if (llvm::any_of(parameter.getUsers(), [&](Operation *user) {
           return statement.isAncestor(user);
         }))
-      continue;
-    for (size_t i : llvm::seq(layer)) {
-      Layer earlier = layers[i];
-      for (auto [other, its] : llvm::zip(earlier.dispatch.getMemories(),
-                                         earlier.kernel.getArguments()))
-        if (other == memory && (isWritten(its) || isWritten(parameter)))
+      for (size_t i : llvm::seq(layer))
+        if (own.awaits(layers[i], parameter))
           conflicts.set(i);
-    }
-  }
   return conflicts;
 }
 

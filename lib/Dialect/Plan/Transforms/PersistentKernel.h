@@ -27,6 +27,8 @@ struct Layer {
   int64_t countTiles() const {
     return ceilDiv(DispatchOp(dispatch).getGroupsAttr().getInt(), teams);
   }
+  /// Returns whether `earlier` must finish before this uses its `parameter`.
+  bool awaits(const Layer &earlier, mlir::BlockArgument parameter) const;
 };
 
 /// The local memory through which a work-group learns its next tile.
