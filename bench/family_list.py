@@ -70,7 +70,8 @@ FAMILIES = {
     "MobileViTV2": _timm("mobilevitv2_050", 256),
     "PoolFormer": _timm("poolformer_s12"),
     "PVTv2": _timm("pvt_v2_b0"),
-    "RepViT": _timm("repvit_m0_9"),
+    # Without its head, whose norm of a few samples magnifies rounding twentyfold.
+    "RepViT": Family("Embedding", "timm", "repvit_m0_9", {"num_classes": 0}),
     "SwinV2": _timm("swinv2_tiny_window8_256", 256),
     "XCiT": _timm("xcit_nano_12_p16_224"),
     "CLIP": Family("Embedding", "transformers", "CLIPVisionModel"),

@@ -49,8 +49,8 @@ def list_layers(dispatches: list[Record]) -> list[Record]:
     return [layer for own in dispatches for layer in own.get("layers", [own])]
 
 
-def find_shares(dispatches: list[Record], operators: set[str]) -> Record:
-    """Returns each operator's share of the time, and of the arithmetic.
+def find_shares(dispatches: list[Record], time: float, operators: set[str]) -> Record:
+    """Returns each operator's share of the network's `time`, and of its arithmetic.
 
     A dispatch counts in full for every operator in it, unless it is a product's.
     """
@@ -62,7 +62,7 @@ def find_shares(dispatches: list[Record], operators: set[str]) -> Record:
         for kind in operators & set(kinds[:1] if PRODUCTS & set(kinds[:1]) else kinds):
             times[kind] += dispatch["time_us"]
             flops[kind] += dispatch["flops"]
-    time, work = (sum(d[key] for d in dispatches) for key in ("time_us", "flops"))
+    work = sum(dispatch["flops"] for dispatch in dispatches)
     return {kind: [own / time, flops[kind] / work] for kind, own in times.items()}
 
 
@@ -79,11 +79,13 @@ def measure(name: str, folder: Path, toolchain: Toolchain, precision: str) -> Re
     """Times and profiles one network."""
     inputs, plan = families.list_inputs(folder), folder / f"{precision}.plan"
     described = list_layers(toolchain.inspect(plan)["dispatches"])
-    timed = list_layers(toolchain.profile(plan, inputs, RUNS))
-    dispatches = [a | b for a, b in zip(described, timed, strict=True)]
+    timed = toolchain.profile(plan, inputs, RUNS)
+    dispatches = [a | b for a, b in zip(described, list_layers(timed), strict=True)]
+    # A merged dispatch takes longer than its layers, by its launch.
+    time = sum(dispatch["time_us"] for dispatch in timed)
     is_volume = len(FAMILIES[name].inputs[0]) == 5
     operators = OPERATORS | VOLUME_OPERATORS if is_volume else OPERATORS
-    record: Record = {"shares": find_shares(dispatches, operators)}
+    record: Record = {"shares": find_shares(dispatches, time, operators)}
     if FAMILIES[name].library == "ultralytics":
         whole, raw = (
             toolchain.time(p, inputs, RUNS) for p in (plan, folder / "raw.plan")

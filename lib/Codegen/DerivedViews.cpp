@@ -93,28 +93,38 @@ private:
     return b.symbol(index.named("picked"), 0, extent - 1);
   }
 
-  Coords toSource(ArrayRef<Index> at) const {
+  Coords broadcast(const View &operand, ArrayRef<Index> at) const {
+    return applyMap(graph::getBroadcastMap(indexType.getContext(),
+                                           operand.getShape(), shape),
+                    Coords(at));
+  }
+
+  Coords toIndices(ArrayRef<Index> at) const {
+    return isElementwise ? broadcast(indices, at)
+                         : Coords(at.slice(axis, indices.getShape().size()));
+  }
+
+  Coords toSource(ArrayRef<Index> at, const Index &picked) const {
     if (isElementwise) {
-      auto broadcast = [&](const View &operand) {
-        return applyMap(graph::getBroadcastMap(indexType.getContext(),
-                                               operand.getShape(), shape),
-                        Coords(at));
-      };
-      Coords picked = broadcast(source);
-      picked[axis] = pick(broadcast(indices));
-      return picked;
+      Coords moved = broadcast(source, at);
+      moved[axis] = picked;
+      return moved;
     }
-    size_t rank = indices.getShape().size();
-    Coords picked(at.take_front(axis));
-    picked.push_back(pick(Coords(at.slice(axis, rank))));
-    llvm::append_range(picked, at.drop_front(axis + rank));
-    return picked;
+    Coords moved(at.take_front(axis));
+    moved.push_back(picked);
+    llvm::append_range(moved, at.drop_front(axis + indices.getShape().size()));
+    return moved;
   }
 
   Val readLanes(ArrayRef<Access> lanes, Type type) const override {
     Accesses mapped;
-    for (const Access &lane : lanes)
-      mapped.push_back({toSource(lane.at), lane.guard});
+    Index picked;
+    for (auto [i, lane] : llvm::enumerate(lanes)) {
+      // Lanes that share a computed index can then share a load.
+      if (i == 0 || toIndices(lane.at) != toIndices(lanes[i - 1].at))
+        picked = pick(toIndices(lane.at));
+      mapped.push_back({toSource(lane.at, picked), lane.guard});
+    }
     return source.read(mapped, type);
   }
 

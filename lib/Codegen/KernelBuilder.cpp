@@ -361,7 +361,10 @@ void KernelBuilder::when(const Predicate &predicate,
   if (predicate.isAlways())
     body();
   else if (!predicate.isNever())
-    buildIn(*create<scf::IfOp>(materialize(predicate), /*withElseRegion=*/false)
-                 .thenBlock(),
-            body);
+    when(materialize(predicate), body);
+}
+
+void KernelBuilder::when(Val condition, function_ref<void()> body) {
+  buildIn(*create<scf::IfOp>(condition, /*withElseRegion=*/false).thenBlock(),
+          body);
 }

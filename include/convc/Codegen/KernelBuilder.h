@@ -173,6 +173,7 @@ public:
   void loop(int64_t count, StringRef name, function_ref<void(Index)> body);
   /// Runs `body`, which must hold no barrier, where `predicate` holds.
   void when(const Predicate &predicate, function_ref<void()> body);
+  void when(Val condition, function_ref<void()> body);
   void barrier() { create<kernel::BarrierOp>(); }
 
 private:

@@ -147,6 +147,17 @@ void OpenCL::requireProvider(StringRef family, StringRef provider) {
     require(family + "_emulated");
 }
 
+/// Returns the alignment of a kernel's local arrays. NVIDIA's driver puts a few
+/// bytes before them, and its matrix unit reads whole lines of the banks.
+static uint64_t getLocalAlignment(func::FuncOp kernel) {
+  uint64_t alignment = usesMatrixUnit(kernel) ? 128 : 16;
+  // A swizzle is of addresses, and repeats after eight rows.
+  kernel.walk([&](WarpgroupMultiplyOp multiply) {
+    alignment = std::max(alignment, 8 * multiply.getSwizzle());
+  });
+  return alignment;
+}
+
 std::string OpenCL::declareLocal(LocalOp op, StringRef name,
                                  ArrayRef<Expression> shift) {
   Type element = op.getType().getElementType();
@@ -155,8 +166,9 @@ std::string OpenCL::declareLocal(LocalOp op, StringRef name,
                    getScalarName(element), name,
                    op.getPlaceAttr().getInt() / 16,
                    shift.empty() ? "" : " + " + shift.front().in(kProduct));
-  return formatv("local {0} {1}[{2}] __attribute__((aligned(16)))",
-                 getType(element), name, op.getType().getSize());
+  return formatv("local {0} {1}[{2}] __attribute__((aligned({3})))",
+                 getType(element), name, op.getType().getSize(),
+                 getLocalAlignment(op->getParentOfType<func::FuncOp>()));
 }
 
 /// Returns the parameter through which a persistent kernel reaches `memory`.
@@ -217,15 +229,8 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
   if (int64_t bytes = getPoolBytes(kernel.getBody())) {
     if (bytes > target.localMemoryBytes)
       needs.features.insert("nvidia_large_local");
-    // A swizzle is of addresses, and repeats after eight rows.
-    uint64_t swizzle = 0;
-    kernel.walk([&](WarpgroupMultiplyOp multiply) {
-      swizzle = std::max(swizzle, multiply.getSwizzle());
-    });
-    setup += formatv("  local int4 pool[{0}]", llvm::divideCeil(bytes, 16));
-    if (swizzle)
-      setup += formatv(" __attribute__((aligned({0})))", 8 * swizzle);
-    setup += ";\n";
+    setup += formatv("  local int4 pool[{0}] __attribute__((aligned({1})));\n",
+                     llvm::divideCeil(bytes, 16), getLocalAlignment(kernel));
   }
   if (usesMatrixUnit(kernel))
     setup += formatv("  MATRIX_SETUP({0});\n", items);

@@ -44,6 +44,24 @@ Dispatches ElementwiseAttr::getFeatures(const Workload &workload) const {
   return {Features::stream(costs["pool.traffic"] * bytes, costs["pool.waits"])};
 }
 
+/// A work-item takes this many elements that are gathered by one index.
+static constexpr int64_t kSampledRun = 4;
+
+/// Returns an axis along which a map gathers by the same indices, as GridSample
+/// does for every channel, unless its vectors run along that axis already.
+static std::optional<int64_t> findSampledAxis(const OpEmitter &emitter) {
+  const View &result = emitter.output.getView();
+  auto gather = emitter.op->getOperand(0).getDefiningOp<graph::GatherOp>();
+  if (emitter.enclosing || !gather || !gather.getElementwise() ||
+      getShape(gather) != result.getShape())
+    return std::nullopt;
+  for (auto [axis, length] : llvm::enumerate(getShape(gather.getIndices())))
+    if (length == 1 && result.getShape()[axis] % kSampledRun == 0 &&
+        std::cmp_not_equal(axis, result.getOrder().laneAxis))
+      return axis;
+  return std::nullopt;
+}
+
 void ElementwiseAttr::emitOp(const Workload &, const OpEmitter &emitter) const {
   const View &input = emitter.input, &result = emitter.output.getView();
   auto compute = [&](const Lanes &lanes) {
@@ -54,8 +72,20 @@ void ElementwiseAttr::emitOp(const Workload &, const OpEmitter &emitter) const {
     return input.load(applyMap(map, lanes),
                       cast<graph::ComputeOp>(emitter.op).getComputedType());
   };
-  forEachVector(emitter, emitter.box, result.getOrder(),
-                [&](const Lanes &lanes) {
-                  emitter.output.store(Fragment{lanes, compute(lanes)});
-                });
+  std::optional<int64_t> axis = findSampledAxis(emitter);
+  Cuboid box = emitter.box;
+  if (axis)
+    box.extents[*axis] /= kSampledRun;
+  forEachVector(emitter, box, result.getOrder(), [&](const Lanes &lanes) {
+    if (!axis)
+      return emitter.output.store(Fragment{lanes, compute(lanes)});
+    // The tile is read along that axis, and stored along the other.
+    std::vector<Fragment> tile;
+    for (Coords first : lanes) {
+      first[*axis] = first[*axis] * kSampledRun;
+      Lanes run = getLanes(first, *axis, kSampledRun);
+      tile.push_back({run, compute(run)});
+    }
+    emitter.output.store(tile);
+  });
 }

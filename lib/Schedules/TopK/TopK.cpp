@@ -4,12 +4,15 @@
 
 #include "convc/Codegen/Distribution.h"
 
+#include <numeric>
+
 #define GET_ATTRDEF_CLASSES
 #include "TopK/Attrs.h.inc"
 
 using namespace convc;
 using namespace convc::codegen;
 using namespace convc::schedule;
+using namespace mlir::arith;
 
 #define GET_ATTRDEF_CLASSES
 #include "TopK/Attrs.cpp.inc"
@@ -43,9 +46,11 @@ namespace {
 /// The elements of one row, as integers of which the greatest comes first.
 class Keys {
 public:
-  Keys(KernelBuilder &b, graph::TopKOp op, const View &input, Index row)
-      : length(input.getShape()[1]), b(b), op(op), input(input),
-        row(std::move(row)) {}
+  Keys(KernelBuilder &b, const Workload &workload, const View &input, Index row)
+      : length(input.getShape()[1]),
+        zeroBits(workload.input.type.isF16() && !workload.input.isComputed ? 13
+                                                                           : 0),
+        b(b), op(workload.op), input(input), row(std::move(row)) {}
 
   Type getType() const {
     Type element = getElementType(op->getOperand(0));
@@ -58,6 +63,8 @@ public:
   Val load(const Index &position) const;
 
   int64_t length;
+  /// How many low bits are zero in every key: those that a half lacks.
+  int64_t zeroBits;
 
 private:
   KernelBuilder &b;
@@ -70,16 +77,17 @@ private:
 Val Keys::load(const Index &position) const {
   Val key = input.load(Coords{row, position},
                        graph::getScalarType(getElementType(op->getOperand(0))));
-  if (key.isFloat()) {
+  bool isFloat = key.isFloat();
+  if (isFloat) {
     // Floats of one sign are in the order of their bits.
-    constexpr int64_t kInfinity = 0x7f800000;
-    Val bits = b.get<mlir::arith::BitcastOp>(b.getI32(), key);
-    Val size = b.get<mlir::arith::AndIOp>(bits, bits.of(INT32_MAX));
+    constexpr int64_t kInfinity = 0x7f800000, kNaN = 0x7fc00000;
+    Val bits = b.get<BitcastOp>(b.getI32(), key);
+    Val size = b.get<AndIOp>(bits, bits.of(INT32_MAX >> zeroBits << zeroBits));
     key = bits.less(bits.of(0)).choose(size.of(0) - size, size);
-    key = size.of(kInfinity).less(size).choose(size.of(INT32_MAX), key);
+    key = size.of(kInfinity).less(size).choose(size.of(kNaN), key);
   }
   if (cast<graph::TopKOp>(op).getLeast())
-    key = key.of(-1) - key;
+    key = key.of(isFloat ? 0 : -1) - key;
   return b.select(Predicate::less(position, length), key, getLeast())
       .named("key");
 }
@@ -90,13 +98,19 @@ static Index findPlace(KernelBuilder &b, Val own, Val position, int64_t length,
                        function_ref<std::pair<Val, Val>(const Index &)> load) {
   auto count = [&](const Index &other, Vals ahead) {
     auto [key, at] = load(other);
-    Val isAhead = b.get<mlir::arith::OrIOp>(
-        own.less(key),
-        b.get<mlir::arith::AndIOp>(key.equals(own), at.less(position)));
+    Val isAhead = b.get<OrIOp>(
+        own.less(key), b.get<AndIOp>(key.equals(own), at.less(position)));
     return Vals{(ahead[0] + isAhead.choose(at.of(1), at.of(0))).named("place")};
   };
-  return b.symbol(b.loop(length, "other", position.of(0), count)[0], 0,
-                  length - 1);
+  // Neighbours share a load, and wait for it once.
+  int64_t run = std::gcd(length, 4);
+  auto countRun = [&](const Index &others, Vals ahead) {
+    for (int64_t i : llvm::seq(run))
+      ahead = count(others * run + i, ahead);
+    return ahead;
+  };
+  return b.symbol(b.loop(length / run, "others", position.of(0), countRun)[0],
+                  0, length - 1);
 }
 
 /// A digit has this many bits. Its histogram is read as a square.
@@ -117,7 +131,9 @@ public:
 
 private:
   using Words = std::array<Val, 2>;
-  void forEachElement(function_ref<void(Words, const Index &)> body) const;
+  int64_t getLast() const { return turns * items - 1; }
+  /// Gives `body` the work-item's elements, a few at a time.
+  void forEachRun(function_ref<void(ArrayRef<Words>)> body) const;
   Val increment(const View &counters, const Index &which) const;
   void whileSearching(function_ref<void()> body) const {
     b.when(Predicate::less(0, b.symbol(wanted, 0, keys.length)), body);
@@ -143,7 +159,7 @@ Selection::Selection(KernelBuilder &b, const Keys &keys, Index item,
                      int64_t items)
     : b(b), keys(keys), item(std::move(item)), items(items),
       turns(ceilDiv(keys.length, items)),
-      histogram(createLocalArray(b, kBins, b.getI32(), "histogram")),
+      histogram(createLocalArray(b, kBins + 1, b.getI32(), "histogram")),
       totals(createLocalArray(b, kSide, b.getI32(), "totals")),
       chosen(createLocalArray(b, 2, b.getI32(), "chosen")) {
   constexpr int64_t kMaxHeld = 48;
@@ -160,16 +176,21 @@ void Selection::share(int64_t count,
   });
 }
 
-void Selection::forEachElement(
-    function_ref<void(Words, const Index &)> body) const {
-  auto visit = [&](Val key, const Index &position) {
-    body({key, b.materialize(Index(turns * items - 1) - position)}, position);
+void Selection::forEachRun(function_ref<void(ArrayRef<Words>)> body) const {
+  constexpr size_t kRun = 4;
+  auto getWords = [&](Val key, const Index &position) {
+    return Words{key, b.materialize(Index(getLast()) - position)};
   };
-  for (auto [turn, key] : llvm::enumerate(held))
-    visit(key, item + static_cast<int64_t>(turn) * items);
   if (held.empty())
-    share(turns * items,
-          [&](const Index &position) { visit(keys.load(position), position); });
+    return share(turns * items, [&](const Index &position) {
+      body(getWords(keys.load(position), position));
+    });
+  for (size_t first = 0; first < held.size(); first += kRun) {
+    SmallVector<Words> run;
+    for (size_t i : llvm::seq(first, std::min(first + kRun, held.size())))
+      run.push_back(getWords(held[i], item + static_cast<int64_t>(i) * items));
+    body(run);
+  }
 }
 
 /// Adds one to a counter, which must exist. Returns what it was.
@@ -184,21 +205,31 @@ void Selection::countDigits(size_t word, Val shift) {
     histogram->store(Fragment{{{bin}}, b.materialize(0)});
   });
   b.barrier();
-  Val first = b.get<mlir::arith::ShRSIOp>(least[word], shift),
-      last = first + first.of(kBins - 1);
-  Val none = b.materialize(kBins);
-  auto count = [&](Words words, const Index &) {
-    Val leading = b.get<mlir::arith::ShRSIOp>(words[word], shift);
-    Val nearest = leading.max(first).min(last);
-    Val bin =
-        nearest.equals(leading).choose((nearest - first).to(b.getI32()), none);
-    if (word > 0)
-      bin = words[0].equals(least[0]).choose(bin, none);
-    Index digit = b.symbol(bin.named("digit"), 0, kBins);
-    b.when(Predicate::less(digit, kBins),
-           [&] { increment(*histogram, digit); });
+  Val earlier = b.get<ShLIOp>(shift.of(-kBins), shift);
+  // The others are counted in a bin to spare, unless a whole run is of them.
+  auto count = [&](ArrayRef<Words> run) {
+    Vals matches, bins;
+    for (Words words : run) {
+      Val differing = b.get<XOrIOp>(words[word], least[word]);
+      Val match = b.get<AndIOp>(differing, earlier).equals(shift.of(0));
+      if (word > 0)
+        match = b.get<AndIOp>(words[0].equals(least[0]), match);
+      matches.push_back(match);
+      bins.push_back(differing);
+    }
+    Val any = matches.front();
+    for (Val match : llvm::drop_begin(matches))
+      any = b.get<OrIOp>(any, match);
+    b.when(any, [&] {
+      for (auto [match, differing] : llvm::zip_equal(matches, bins)) {
+        Val digit = b.get<AndIOp>(b.get<ShRSIOp>(differing, shift),
+                                  shift.of(kBins - 1));
+        Val bin = match.choose(digit.to(b.getI32()), b.materialize(kBins));
+        increment(*histogram, b.symbol(bin.named("bin"), 0, kBins));
+      }
+    });
   };
-  whileSearching([&] { forEachElement(count); });
+  whileSearching([&] { forEachRun(count); });
   b.barrier();
 }
 
@@ -257,27 +288,31 @@ void Selection::run(const View &kept, const View &positions) {
                       .named("shift");
       countDigits(word, shift);
       // The first digit of a key counts from below zero, so it flips the sign.
-      Val digit = b.get<mlir::arith::ShLIOp>(chooseDigit().to(type), shift);
-      return Vals{b.get<mlir::arith::XOrIOp>(least[word], digit).named("least"),
-                  wanted};
+      Val digit = b.get<ShLIOp>(chooseDigit().to(type), shift);
+      return Vals{b.get<XOrIOp>(least[word], digit).named("least"), wanted};
     };
-    Vals found = b.loop(digits, "round", {least[word], wanted}, narrow);
+    int64_t rounds = digits - (word == 0 ? keys.zeroBits / kDigitBits : 0);
+    Vals found = b.loop(rounds, "round", {least[word], wanted}, narrow);
     std::tie(least[word], wanted) = std::pair(found[0], found[1]);
   }
 
-  Val none = b.materialize(0), one = b.materialize(1);
+  Val none = b.materialize(0);
   share(1, [&](const Index &) { histogram->store(Fragment{{{0}}, none}); });
   b.barrier();
-  forEachElement([&](Words words, const Index &position) {
-    Val isDropped = words[0].equals(least[0]).choose(words[1].less(least[1]),
-                                                     words[0].less(least[0]));
-    b.when(
-        Predicate::less(b.symbol(isDropped.choose(one, none), 0, 1), 1), [&] {
-          Lanes slot = {
-              {b.symbol(increment(*histogram, 0).named("slot"), 0, count - 1)}};
-          kept.store(Fragment{slot, words[0]});
-          positions.store(Fragment{slot, b.materialize(position)});
-        });
+  auto reaches = [&](Words words, size_t word) {
+    return b.get<CmpIOp>(CmpIPredicate::sge, words[word], least[word]);
+  };
+  auto keep = [&](Words words) {
+    Lanes slot = {
+        {b.symbol(increment(*histogram, 0).named("slot"), 0, count - 1)}};
+    kept.store(Fragment{slot, words[0]});
+    positions.store(Fragment{slot, b.materialize(getLast()) - words[1]});
+  };
+  forEachRun([&](ArrayRef<Words> run) {
+    for (Words words : run)
+      b.when(words[0].equals(least[0]).choose(reaches(words, 1),
+                                              reaches(words, 0)),
+             [&] { keep(words); });
   });
   b.barrier();
 }
@@ -300,7 +335,7 @@ void TopKAttr::emit(const Workload &workload, const Launcher &launcher,
         launcher, Cuboid::whole(input.getShape()), {1, 1, /*width=*/1},
         [&](const Lanes &lanes) {
           const Index &row = lanes[0][0];
-          Keys keys(b, op, input, row);
+          Keys keys(b, workload, input, row);
           Val own = keys.load(lanes[0][1]),
               position = b.materialize(lanes[0][1]);
           Index place =
@@ -312,7 +347,7 @@ void TopKAttr::emit(const Workload &workload, const Launcher &launcher,
         {"row", "position"});
 
   launcher.run({rows, items, /*synchronizes=*/true}, [&](const WorkItem &self) {
-    Keys keys(b, op, input, self.group);
+    Keys keys(b, workload, input, self.group);
     ViewPtr kept = createLocalArray(b, count, keys.getType(), "kept"),
             positions = createLocalArray(b, count, b.getI32(), "positions");
     Selection selection(b, keys, self.item, items);

@@ -56,3 +56,11 @@ if not checker:
 
 plan = g.check(*sys.argv[2:], checker=checker)
 assert sum(dispatch["algo"] == "recur" for dispatch in plan["dispatches"]) == 3
+
+# Keys that are held as halves take a round less. These are exact in a half.
+g = Graph(opset=17)
+for largest in 0, 1:
+    values = np.round(g.random(1, 2, 3000) * 100) / 8
+    pooled = g.node("MaxPool", g.feed(values), kernel_shape=[2], strides=[2])
+    g.case("TopK", pooled, [200], largest=largest, outputs=2)
+g.check("--precision", "f16", *sys.argv[2:], checker=checker)

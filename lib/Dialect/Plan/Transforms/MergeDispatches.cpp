@@ -215,6 +215,19 @@ void Merging::run(ProgramOp program) {
       symbols.erase(kernel);
 }
 
+/// Returns whether a launch takes longer than the mean dispatch's arithmetic
+/// would on plain lanes. Otherwise the host keeps ahead of the device, and the
+/// dispatches run faster apart.
+static bool isBoundByLaunches(ProgramOp program, const Target &target) {
+  double launchFlops =
+      2e3 * target.clockGHz * target.launchMicroseconds *
+      static_cast<double>(target.computeUnits * target.lanesPerUnit);
+  double spare = 0;
+  for (DispatchOp dispatch : program.getOps<DispatchOp>())
+    spare += launchFlops - static_cast<double>(dispatch.getFlops());
+  return spare > 0;
+}
+
 namespace {
 struct MergeDispatchesPass
     : plan::impl::MergeDispatchesPassBase<MergeDispatchesPass> {
@@ -228,7 +241,8 @@ struct MergeDispatchesPass
     if (target->counters != "emulated" && !isVendors)
       return;
     for (ProgramOp program : getOperation().getOps<ProgramOp>())
-      Merging(getOperation(), *target).run(program);
+      if (isBoundByLaunches(program, *target))
+        Merging(getOperation(), *target).run(program);
   }
 };
 } // namespace
