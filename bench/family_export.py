@@ -184,7 +184,7 @@ def main() -> None:
     names = [port.name for port in session.get_inputs()]
     for i, x in enumerate(inputs):
         np.save(args.folder / f"input_{i}.npy", x.numpy())
-    arrays = {}
+    arrays: dict[str, accuracy.Array] = {}
     for stem, given in ("output", inputs), ("other", others):
         feeds = {name: x.numpy() for name, x in zip(names, given, strict=True)}
         arrays |= {f"{stem}_{i}": y for i, y in enumerate(session.run(None, feeds))}

@@ -4,7 +4,6 @@ Prints each one's share of its network, and what YOLO's selection of boxes adds.
 Exits with 1 if convc fails or misses a target.
 """
 
-import argparse
 import re
 import sys
 from collections import Counter

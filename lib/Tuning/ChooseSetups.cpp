@@ -164,7 +164,9 @@ readSection(const CompileOptions &options) {
                      options.database, listNames(*found));
   if (found->empty()) {
     llvm::errs() << "note: no entry of " << options.database
-                 << " applies to this target; it lists: " << listNames(sections)
+                 << " applies to this target; it lists: "
+                 << (sections.empty() ? "none for this back end"
+                                      : listNames(sections))
                  << '\n';
     return std::nullopt;
   }

@@ -13,7 +13,7 @@ module attributes {convc.target = "nvidia-sm80"} {
 
 // CHECK: mma.sync
 // CHECK: kernel void multiply(
-// CHECK: local int4 pool[40];
+// CHECK: local int4 pool[40] __attribute__((aligned(128)));
 // CHECK-NEXT: MATRIX_SETUP(32);
 func.func @multiply(%in: !halves loc("input"), %out: !kernel.buffer<256 x f32> loc("output"))
     attributes {kernel.workgroup_size = 32} {

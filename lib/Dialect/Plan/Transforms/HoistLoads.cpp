@@ -41,8 +41,8 @@ static bool collect(Operation *op, Operation *place, Slice &slice) {
         isFree &= operand.getParentBlock() == place->getBlock() ||
                   op->isAncestor(operand.getParentBlock()->getParentOp());
       else if (!op->isAncestor(source) && !slice.contains(source) &&
-               !(source->getBlock() == place->getBlock() &&
-                 source->isBeforeInBlock(place)))
+               (source->getBlock() != place->getBlock() ||
+                !source->isBeforeInBlock(place)))
         isFree = isFree && (isPure(source) || isa<LocalOp>(source)) &&
                  collect(source, place, slice);
     }

@@ -13,6 +13,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -287,6 +289,9 @@ SmallVector<Value> Merger::run(int64_t groups) {
     when(compare(item, Relation::eq, 0),
          [&] { SignalOp::create(b, counters, getCounter(i)); });
   }
+  // A layer of one work-group never asks for its number.
+  IRRewriter rewriter(b);
+  (void)runRegionDCE(rewriter, kernel.getBody());
   kernel.setType(b.getFunctionType(kernel.front().getArgumentTypes(), {}));
   kernel->setAttr(kBindingsAttr,
                   b.getDenseI32ArrayAttr(shareBindings(memories)));
