@@ -122,11 +122,18 @@ class Transformer(Graph):
         mean = self.node("ReduceMean", x, [-1])
         centred = self.node("Sub", x, mean) if kind == "layer" else x
         variance = self.node("ReduceMean", self.node("Pow", centred, 2.0), [-1])
+        corrected = kind == "layer" and length % 8 == 0
+        if corrected:
+            # As TensorFlow's moments are.
+            rest = self.node("Pow", self.node("ReduceMean", centred, [-1]), 2.0)
+            variance = self.node("Relu", self.node("Sub", variance, rest))
         root = self.node("Sqrt", self.node("Add", variance, 1e-5))
         if kind == "rms" or self.pick(True, False):
             return self.node("Mul", self.node("Div", centred, root), scale)
         # As Keras writes it.
         factor = self.node("Mul", self.node("Reciprocal", root), scale)
+        if corrected:
+            return self.node("Mul", centred, factor)
         shift = self.node("Sub", self.random(length), self.node("Mul", mean, factor))
         return self.node("Add", self.node("Mul", x, factor), shift)
 

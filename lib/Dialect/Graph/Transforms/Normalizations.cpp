@@ -58,23 +58,44 @@ static Value matchReciprocalRoot(Value tensor) {
              : matchUnary(tensor, Function::Rsqrt);
 }
 
+/// Returns the mean that `tensor` is, or null. TensorFlow's variance is also
+/// `relu(mean(d^2) - mean(d)^2)`, of a centred `d`, whose own mean is zero.
+static ReduceOp matchMean(Value tensor) {
+  BinaryOp corrected =
+      matchBinary(matchUnary(tensor, Function::Relu), Operator::Sub);
+  if (!corrected)
+    return matchReduce(tensor, Reduction::Mean);
+  Value squared = matchSquare(corrected.getRhs());
+  ReduceOp mean = matchReduce(corrected.getLhs(), Reduction::Mean),
+           rest = squared ? matchReduce(squared, Reduction::Mean) : nullptr;
+  return mean && rest && matchSquare(mean.getInput()) &&
+                 matchCentred(rest.getInput(), Reduction::Mean, rest.getAxes())
+             ? mean
+             : nullptr;
+}
+
 /// Returns the two terms if `tensor` is `mean(...) + epsilon`, or else null.
 static std::pair<ReduceOp, float> matchMeanPlusEpsilon(Value tensor) {
   BinaryOp sum = matchBinary(tensor, Operator::Add);
-  ReduceOp mean = sum ? matchReduce(sum.getLhs(), Reduction::Mean) : nullptr;
+  ReduceOp mean = sum ? matchMean(sum.getLhs()) : nullptr;
   std::optional<double> epsilon =
       mean ? getScalar(sum.getRhs(), mean) : std::nullopt;
   return {epsilon ? mean : nullptr, static_cast<float>(epsilon.value_or(0))};
 }
 
-/// Rewrites `x / sqrt(mean(x^2) + epsilon)`, where `x` may be centred.
+/// Rewrites `x / sqrt(mean(x^2) + epsilon)`, where `x` may be centred, and the
+/// reciprocal root scaled.
 static LogicalResult formRootMeanSquare(BinaryOp op,
                                         PatternRewriter &rewriter) {
-  Value input = op.getLhs(), radicand;
+  Value input = op.getLhs(), radicand, scale;
   if (op.getKind() == Operator::Div) {
     radicand = matchUnary(op.getRhs(), Function::Sqrt);
   } else if (op.getKind() == Operator::Mul) {
     radicand = matchReciprocalRoot(op.getRhs());
+    if (BinaryOp scaled = matchBinary(op.getRhs(), Operator::Mul)) {
+      radicand = matchReciprocalRoot(scaled.getLhs());
+      scale = radicand ? scaled.getRhs() : Value();
+    }
     if (!radicand) {
       input = op.getRhs();
       radicand = matchReciprocalRoot(op.getLhs());
@@ -92,8 +113,10 @@ static LogicalResult formRootMeanSquare(BinaryOp op,
        original != matchCentred(squared, Reduction::Mean, mean.getAxes())))
     return failure();
   return replace(op, rewriter, [&](GraphBuilder &b) {
-    return b.normalize(original ? Normalization::Standard : Normalization::Rms,
-                       original ? original : input, mean.getAxes(), epsilon);
+    Value norm =
+        b.normalize(original ? Normalization::Standard : Normalization::Rms,
+                    original ? original : input, mean.getAxes(), epsilon);
+    return scale ? b.mul(norm, scale) : norm;
   });
 }
 

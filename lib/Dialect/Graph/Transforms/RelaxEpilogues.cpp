@@ -88,15 +88,17 @@ static void approximate(math::ErfOp op) {
   Value x = op.getOperand();
   Value square =
       arith::MinNumFOp::create(b, arith::MulFOp::create(b, x, x), number(16));
-  Value factor = number(-0.00357295F);
-  for (float coefficient : {0.20816238F, 2.25628676F})
+  Value factor = number(0.00357295F);
+  for (float coefficient : {-0.20816238F, -2.25628676F})
     factor = arith::AddFOp::create(b, arith::MulFOp::create(b, factor, square),
                                    number(coefficient));
-  // tanh(y) is 1 - 2 / (exp(2 y) + 1), and the factor includes the 2.
+  // tanh(y) is 2 / (exp(-2 y) + 1) - 1, and the factor includes the -2. In this
+  // form a device's rough quotient still gives -1 exactly, where a GELU is
+  // zero.
   Value power = math::ExpOp::create(b, arith::MulFOp::create(b, x, factor));
   Value rest = arith::DivFOp::create(
       b, number(2), arith::AddFOp::create(b, power, number(1)));
-  op.replaceAllUsesWith(arith::SubFOp::create(b, number(1), rest).getResult());
+  op.replaceAllUsesWith(arith::SubFOp::create(b, rest, number(1)).getResult());
   op.erase();
 }
 
