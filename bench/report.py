@@ -36,6 +36,10 @@ class Results:
         except (process.BenchError, OSError, ValueError) as error:
             fields["failure"] = str(error)
             process.log(f"FAILED {' '.join(key)}: {error}")
+        self.update(key, fields)
+
+    def update(self, key: tuple[str, ...], fields: Record) -> None:
+        """Adds `fields` to a record."""
         with self._lock:
             self.records.setdefault(key, {"name": list(key)}).update(fields)
             if self._path:

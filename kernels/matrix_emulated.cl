@@ -1,17 +1,21 @@
-// matrix_nvidia.cl through local memory, so that any device can check the
-// indexing of its kernels. The whole work-group must load and multiply
-// together. A wave is 32 neighbouring work-items.
+// A matrix unit of any layouts, through local memory, so that any device can
+// check the indexing of its kernels. The whole work-group must load and
+// multiply together. A wave is neighbouring work-items.
 
-#define MATRIX_SETUP(items) local int8 matrix_lanes[items]
+#define MATRIX_KERNEL
+#define MATRIX_VECTORS ((INPUT_REGISTERS + WEIGHT_REGISTERS + 7) / 8)
+#define MATRIX_SETUP(items) local int8 matrix_lanes[items * MATRIX_VECTORS]
 
 // Publishes `registers`, and returns what the work-item's wave has published.
 local const int *share_registers(local int8 *lanes, int8 registers) {
   barrier(CLK_LOCAL_MEM_FENCE);
   lanes[get_local_id(0)] = registers;
   barrier(CLK_LOCAL_MEM_FENCE);
-  return (local const int *)(lanes + get_local_id(0) / 32 * 32);
+  return (local const int *)(lanes +
+                             get_local_id(0) / MATRIX_LANES * MATRIX_LANES);
 }
 
+// These two are for the default layouts.
 int4 load_through(local int8 *lanes, local const int4 *row) {
   int lane = get_local_id(0) % 32;
   local const int *registers =
@@ -33,7 +37,7 @@ int4 transpose_through(local int8 *lanes, local const int4 *row) {
 
 float exchange_through(local int8 *lanes, float value, int mask) {
   local const int *wave = share_registers(lanes, (int8)(as_int(value)));
-  return as_float(wave[(get_local_id(0) % 32 ^ mask) * 8]);
+  return as_float(wave[(get_local_id(0) % MATRIX_LANES ^ mask) * 8]);
 }
 #define exchange(value, mask) exchange_through(matrix_lanes, value, mask)
 
@@ -46,26 +50,45 @@ int dot_bytes(int4 a, int b) {
   return a.x + a.y + a.z + a.w;
 }
 
-#define DEFINE_MULTIPLY(name, Sum)                                             \
-  __attribute__((noinline)) Sum sum_##name(local const int *wave, int lane,    \
-                                           int i) {                            \
-    Sum sum = 0;                                                               \
-    for (int k = 0; k < 8; ++k)                                                \
-      sum += dot_##name(                                                       \
-          wave[(lane / 4 * 4 + k % 4) * 8 + i / 2 + k / 4 * 2],                \
-          wave[((lane % 4 * 2 + i % 2) * 4 + k % 4) * 8 + 4 + k / 4]);         \
-    return sum;                                                                \
+// Returns the wave's inputs, and after them its weights, as whole matrices.
+local const int *share_factors(local int8 *lanes, Inputs a, Weights b) {
+  int lane = get_local_id(0) % MATRIX_LANES;
+  local int *wave =
+      (local int *)(lanes + (get_local_id(0) - lane) * MATRIX_VECTORS);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = 0; i < INPUT_REGISTERS; ++i)
+    wave[input_places[lane][i]] = ((int *)&a)[i];
+  for (int i = 0; i < WEIGHT_REGISTERS; ++i)
+    wave[MATRIX_LANES * INPUT_REGISTERS + weight_places[lane][i]] =
+        ((int *)&b)[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return wave;
+}
+
+// Where lanes repeat a matrix, successive products come from each repeat.
+#define DEFINE_MULTIPLY(name, Sums, Sum)                                       \
+  __attribute__((noinline)) Sums sum_##name(local const int *wave, int lane) { \
+    int inputs = MATRIX_LANES * INPUT_REGISTERS;                               \
+    int weights = MATRIX_LANES * WEIGHT_REGISTERS;                             \
+    Sums sums = 0;                                                             \
+    for (int i = 0; i < SUM_REGISTERS; ++i) {                                  \
+      int row = sum_places[lane][i] / MATRIX_N * MATRIX_K;                     \
+      int column = sum_places[lane][i] % MATRIX_N * MATRIX_K;                  \
+      for (int k = 0; k < MATRIX_K; ++k)                                       \
+        ((Sum *)&sums)[i] += dot_##name(                                       \
+            wave[k * INPUT_PLACES % inputs + row + k],                         \
+            wave[inputs + k * WEIGHT_PLACES % weights + column + k]);          \
+    }                                                                          \
+    return sums;                                                               \
   }                                                                            \
-  Sum##4 multiply_##name##_through(local int8 *lanes, int4 a, int2 b) {        \
-    local const int *wave = share_registers(lanes, (int8)(a, b, b));           \
-    int lane = get_local_id(0) % 32;                                           \
-    return (Sum##4)(sum_##name(wave, lane, 0), sum_##name(wave, lane, 1),      \
-                    sum_##name(wave, lane, 2), sum_##name(wave, lane, 3));     \
+  Sums multiply_##name##_through(local int8 *lanes, Inputs a, Weights b) {     \
+    return sum_##name(share_factors(lanes, a, b),                              \
+                      get_local_id(0) % MATRIX_LANES);                         \
   }
 
-DEFINE_MULTIPLY(half, float)
-DEFINE_MULTIPLY(char, int)
-DEFINE_MULTIPLY(uchar, int)
+DEFINE_MULTIPLY(half, FloatSums, float)
+DEFINE_MULTIPLY(char, IntSums, int)
+DEFINE_MULTIPLY(uchar, IntSums, int)
 
 #define multiply_half(s, a, b) (s + multiply_half_through(matrix_lanes, a, b))
 #define multiply_char(s, a, b) (s + multiply_char_through(matrix_lanes, a, b))

@@ -1,5 +1,6 @@
 // The matrix unit of NVIDIA's compute capability 8.0, as inline PTX.
 
+#define MATRIX_KERNEL
 #define MATRIX_SETUP(items)
 
 #define DEFINE_LOAD(name, form)                                                \

@@ -4,7 +4,26 @@
 
 #include "convc/Backends/Backend.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace convc;
+
+static StringRef getAdrenoFamily(StringRef name) {
+  StringRef model = name.drop_until(llvm::isDigit);
+  if (model.empty() || model.front() < '6')
+    return name.contains("Adreno(TM) X") ? "adreno-7xx" : "adreno";
+  return model.front() == '6' ? "adreno-6xx" : "adreno-7xx";
+}
+
+static StringRef getMaliFamily(StringRef name) {
+  // Midgard's names have a T in place of the G.
+  StringRef model = name.split("-G").second.take_while(llvm::isDigit);
+  if (model.empty())
+    return "mali";
+  return llvm::is_contained({"31", "51", "52", "71", "72", "76"}, model)
+             ? "mali-bifrost"
+             : "mali-valhall";
+}
 
 /// Returns the name of the built-in target nearest to `device`, or an empty
 /// string. Only this file looks at a vendor's name.
@@ -16,9 +35,17 @@ static StringRef getFamily(const runtime::DeviceInfo &device) {
     return "";
   runtime::MobileGpu mobile = runtime::getMobileGpu(device);
   if (mobile == runtime::MobileGpu::Adreno)
-    return "adreno";
+    return getAdrenoFamily(device.name);
   if (mobile == runtime::MobileGpu::Mali)
-    return "mali";
+    return getMaliFamily(device.name);
+  // AMD's own drivers call a device by its instruction set.
+  if (device.name.starts_with("gfx11"))
+    return "amd-rdna3";
+  if (device.name.starts_with("gfx90a"))
+    return "amd-cdna";
+  if (llvm::is_contained(device.extensions,
+                         "cl_intel_subgroup_matrix_multiply_accumulate"))
+    return "intel-arc";
   std::string identity =
       device.name + " " + device.vendor + " " + device.version;
   // Only OpenCL tells NVIDIA's generations apart.
@@ -27,7 +54,8 @@ static StringRef getFamily(const runtime::DeviceInfo &device) {
     return "nvidia-sm90";
   for (auto [vendor, family] : {std::pair("Intel", "intel-xe"),
                                 {"AMD", "amd-rdna"},
-                                {"Advanced Micro Devices", "amd-rdna"}})
+                                {"Advanced Micro Devices", "amd-rdna"},
+                                {"Apple", "apple"}})
     if (StringRef(identity).contains(vendor))
       return family;
   return "";

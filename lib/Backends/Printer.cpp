@@ -262,6 +262,8 @@ void Printer::printLoop(scf::ForOp op) {
     if (!names.isReused(carried))
       printAssignment(carried, use(initial));
   StringRef counter = names.lookup(op.getInductionVar());
+  if (op.getNumResults() > 0 && language.forbidsUnrolling())
+    line() << "#pragma unroll 1\n";
   line() << formatv("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n", counter,
                     use(op.getLowerBound()).text,
                     use(op.getUpperBound()).in(kShift), use(op.getStep()).text);
@@ -382,7 +384,7 @@ FailureOr<std::string> Backend::printKernel(func::FuncOp kernel,
 }
 
 std::string Backend::printPreamble(const Requirements &needs) const {
-  std::string text;
+  std::string text = needs.declarations;
   for (auto [file, source] : helpers)
     if (needs.helpers.contains(file.str()))
       text += (source + "\n").str();

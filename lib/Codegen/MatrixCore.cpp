@@ -63,8 +63,7 @@ Val MatrixCore::loadInputs(const Contraction &factors, ArrayRef<Lanes> tile,
 
   // One instruction reads the whole fragment, if its rows are runs of local
   // memory. Each lane names the row that four others hold.
-  if (fragment.beginsWith('k', 4) && fragment.countLanes() == 32 &&
-      fragment.countRegisters() == 4) {
+  if (target.loadsMatrices()) {
     std::optional<Address> run = factors.input.find(
         locate(lane % 8 * 4, lane / 8, 4 * kWidth), inputType, getInputZero());
     if (run && run->isLocal() && run->guard.isAlways())
@@ -125,13 +124,9 @@ Vals MatrixCore::finish(ArrayRef<Lanes> tile, Vals sums) const {
           channelsEach = layout.countRegisters('n');
   // The register of a fragment that holds each of a lane's outputs.
   Shape registers(layout.countRegisters());
-  for (int64_t reg = 0; reg < std::ssize(registers); ++reg) {
-    auto part = [&](char axis) {
-      return layout.findHolder(axis, layout.locate<int64_t>(axis, 0, reg))
-          .second;
-    };
-    registers[part('m') * channelsEach + part('n')] = reg;
-  }
+  for (int64_t reg : llvm::seq(std::ssize(registers)))
+    registers[layout.getRegisterAlong('m', reg) * channelsEach +
+              layout.getRegisterAlong('n', reg)] = reg;
 
   Vals vectors, lanes;
   forEachPosition(

@@ -59,7 +59,7 @@ protected:
   void setLane(const Index &item);
   /// Returns this work-item's place among the wave's lanes along `axis`.
   Index getLaneAlong(char axis) const {
-    return layout.findHolder(axis, layout.locate<Index>(axis, lane, 0)).first;
+    return layout.getLaneAlong(axis, lane);
   }
   Index findOutput(char axis, const Index &own, const Index &coordinate,
                    int64_t laneStep, int64_t registerStep) const;

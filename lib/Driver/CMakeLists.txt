@@ -4,9 +4,9 @@ convc_library(ConvcDriver
   InputValues.cpp
   Output.cpp
   Pipeline.cpp
+  Probes.cpp
   RuntimeCalls.cpp
   Setup.cpp
   Verify.cpp
-  Warpgroups.cpp
   Workgroups.cpp
   LINK ConvcBackends ConvcImport ConvcNpy ConvcPlanTransforms ConvcSelect)

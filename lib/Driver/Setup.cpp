@@ -2,7 +2,7 @@
 
 #include "convc/Driver/Setup.h"
 
-#include "Warpgroups.h"
+#include "Probes.h"
 
 #include "convc/Backends/Native.h"
 
@@ -37,12 +37,6 @@ Expected<Target> convc::chooseTarget(const CompileOptions &options) {
   if (!device)
     return device.takeError();
   Target target = getNativeTarget(runtime::getInfo(device->get()));
-  if (target.matrixWarpgroups)
-    if (llvm::Error error = tryWarpgroups(target, device->get())) {
-      llvm::errs() << "note: compiling for " << target.name
-                   << " without warpgroups: " << toString(std::move(error))
-                   << '\n';
-      target.matrixWarpgroups = false;
-    }
+  probeCores(target, device->get());
   return target;
 }

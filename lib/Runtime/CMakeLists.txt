@@ -21,6 +21,7 @@ add_library(ConvcRuntimeObjects OBJECT
   OpenCL/OpenCL.cpp
   OpenCL/Programs.cpp
   OpenCL/Requirements.cpp
+  OpenCL/SelfTests.cpp
   Plan.cpp
   PlanChecks.cpp
   Session.cpp

@@ -101,6 +101,11 @@ double schedule::estimateUnits(const Features &features, const Target &target) {
        rounds * (features.pathCycles + misses * features.waits * latency)});
   cycles += latency * (costs["unit.start_waits"] +
                        features.code / costs["unit.code_per_wait"]);
+  // A kernel that spills is taken only if every other spills more.
+  double registers = features.registers + costs["unit.registers"];
+  double limit = real(target.getRegisters(features.matrixCycles > 0));
+  if (limit > 0 && registers > limit)
+    cycles *= 4 * std::pow(registers / limit, 4);
   return cycles / (target.clockGHz * 1e9);
 }
 

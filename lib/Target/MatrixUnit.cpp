@@ -13,7 +13,8 @@ std::optional<FragmentLayout> FragmentLayout::parse(StringRef text,
   layout.text = text;
   for (StringRef word : llvm::split(text, ' ')) {
     int64_t extent = 0;
-    if (word.empty() || !axes.contains_insensitive(word.front()) ||
+    if (word.empty() ||
+        (!axes.contains_insensitive(word.front()) && word.front() != 'r') ||
         word.drop_front().getAsInteger(10, extent) || extent < 2 ||
         extent > kMaxLanes || !llvm::isPowerOf2_64(extent))
       return std::nullopt;
@@ -36,7 +37,8 @@ std::optional<FragmentLayout> FragmentLayout::parse(StringRef text,
 bool convc::fitTogether(const FragmentLayout &sums,
                         const FragmentLayout &inputs,
                         const FragmentLayout &weights) {
-  return sums.getExtent('m') == inputs.getExtent('m') &&
+  return sums.getExtent('r') == 1 &&
+         sums.getExtent('m') == inputs.getExtent('m') &&
          sums.getExtent('n') == weights.getExtent('n') &&
          inputs.getExtent('k') == weights.getExtent('k') &&
          sums.countLanes() == inputs.countLanes() &&

@@ -30,15 +30,16 @@ static void visitFields(T &target, Visit visit) {
   visit("max_image_reads", target.maxImageReads, 1, 1e9);
   visit("half_arithmetic", target.halfArithmetic);
   visit("int64", target.int64);
-  visit("subgroups", target.subgroups, Choices{"", "intel", "emulated"});
+  visit("subgroups", target.subgroups, Choices{"", "intel", "khr", "emulated"});
   visit("dot_product", target.dotProduct,
-        Choices{"", "khr", "nvidia", "emulated"});
+        Choices{"", "arm", "khr", "nvidia", "qcom", "emulated"});
   Choices providers = {"", "nvidia", "emulated"};
   visit("async_copy", target.asyncCopy, providers);
   visit("packed_halves", target.packedHalves, providers);
   visit("prefetch", target.prefetch, providers);
   visit("counters", target.counters, providers);
-  visit("matrix_unit", target.matrixUnit, providers);
+  visit("matrix_unit", target.matrixUnit,
+        Choices{"", "nvidia", "dpas", "mfma", "wmma", "emulated"});
   visit("matrix_sums", target.matrixSums, "mn");
   visit("matrix_inputs", target.matrixInputs, "mk");
   visit("matrix_weights", target.matrixWeights, "nk");
@@ -50,7 +51,10 @@ static void visitFields(T &target, Visit visit) {
   visit("storage", target.storage, Choices{"buffer", "image"});
   visit("staging", target.staging);
   visit("round_by_adding", target.roundByAdding);
+  visit("driver_unrolls", target.driverUnrolls);
   visit("max_accumulators", target.maxAccumulators, 4, 256);
+  visit("max_registers", target.maxRegisters, 0, 1e6);
+  visit("max_unrolled_products", target.maxUnrolledProducts, 1, 1600);
   visit("max_scratch_bytes", target.maxScratchBytes, 1, 2e9);
   visit("max_launch_multiplies", target.maxLaunchMultiplies, 0, 1e18);
   visit("max_launch_layers", target.maxLaunchLayers, 1, 64);
@@ -169,22 +173,35 @@ const Target &Target::getGeneric() {
   return generic;
 }
 
+static std::array<StringRef, 3> getFragments(const Target &target) {
+  return {target.matrixSums.getText(), target.matrixInputs.getText(),
+          target.matrixWeights.getText()};
+}
+
+/// The sums, inputs and weights that each file of kernels/ multiplies.
+static constexpr std::pair<StringRef, std::array<StringRef, 3>> kFragments[] = {
+    {"nvidia", {"N2 n4 m8 M2", "k4 m8 M2 K2", "k4 n8 K2"}},
+    {"dpas", {"m8 N8", "m8 K8", "k8 N8"}},
+    {"mfma", {"m16 N4 n4", "m16 K2 k4", "n16 K2 k4"}},
+    {"wmma", {"m16 n2 N8", "m16 r2 K8", "n16 r2 K8"}}};
+
+bool Target::loadsMatrices() const {
+  return getFragments(*this) == kFragments[0].second;
+}
+
 static llvm::Error checkFragments(const Target &target) {
   if (!fitTogether(target.matrixSums, target.matrixInputs,
                    target.matrixWeights))
     return makeError(
         "expected \"matrix_sums\", \"matrix_inputs\" and \"matrix_weights\" to "
         "agree on m, n, k and the number of lanes");
-  // Each helper file multiplies one set of fragments, so far the default one.
-  auto getFragments = [](const Target &t) {
-    return std::tuple(t.matrixSums.getText(), t.matrixInputs.getText(),
-                      t.matrixWeights.getText());
-  };
-  if (!target.matrixUnit.empty() &&
-      getFragments(target) != getFragments(Target::getGeneric()))
-    return makeError(
-        "the \"matrix_unit\" \"{0}\" has only the default fragments",
-        target.matrixUnit);
+  for (auto [unit, fragments] : kFragments)
+    if (unit == target.matrixUnit && fragments != getFragments(target))
+      return makeError("the \"matrix_unit\" \"{0}\" has only the fragments "
+                       "\"{1}\"",
+                       unit, llvm::join(fragments, "\", \""));
+  if (target.matrixWarpgroups && !target.loadsMatrices())
+    return makeError("\"matrix_warpgroups\" need the default fragments");
   return llvm::Error::success();
 }
 

@@ -4,6 +4,7 @@ Every convolution but the first of a chain reads a drawn layout, and every one b
 the last writes one.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -177,6 +178,11 @@ class Model(Function):
         """Returns whether the matrix core and the packed core are legal."""
         return self.profile["matrix_unit"] and (self.half or integer)
 
+    def count_digits(self, matrix, letters):
+        """Returns the product of the digits of a fragment that have those letters."""
+        words = self.profile[f"matrix_{matrix}"].split()
+        return math.prod(int(word[1:]) for word in words if word[0] in letters)
+
     def has_warpgroups(self):
         return self.profile["matrix_unit"] and self.profile["matrix_warpgroups"]
 
@@ -207,7 +213,9 @@ class Model(Function):
             return self.draw_warpgroup(products, integer, waves)
         # The waves along the channels, the pixels and the sum.
         shares = [(1, 1, 1), (2, 1, 1), (1, 2, 1), (1, 1, 2), (2, 2, 1)]
-        limit = self.profile["max_workgroup_size"] // 32
+        if self.count_digits("sums", "mn") < 32:
+            shares += [(2, 4, 1), (1, 4, 2)]
+        limit = self.profile["max_workgroup_size"] // self.count_digits("sums", "mn")
         across, down, parts = self.pick(
             *[
                 s
@@ -221,10 +229,16 @@ class Model(Function):
         real = self.profile["matrix_unit"] != "emulated"
         channels = self.pick(2, 4) if narrow else self.pick(2, 4, 8, 16 if real else 2)
         pixels = self.pick(2, 4, 6) if real or channels == 2 else 2
-        depth = (64 if integer else 32) * parts * (self.pick(1, 2) if real else 1)
+        # Those are for the default fragments. Others have more channels in a lane.
+        each = self.count_digits("sums", "N")
+        if each > 2:
+            channels, pixels = each * (1 if narrow else self.pick(1, 2)), pixels // 2
+        words = max(4 * self.count_digits("weights", "k"), 8)
+        depth = (4 if integer else 2) * words * parts * (self.pick(1, 2) if real else 1)
+        lanes = [self.count_digits("sums", axis) for axis in "nm"]
         return {
             "tile": [channels, 1, pixels],
-            "workgroup": [4 * across, 8 * down, parts],
+            "workgroup": [lanes[0] * across, lanes[1] * down, parts],
             "depth": depth,
             "core": "matrix",
             "slabs": self.pick(0, 1 if products <= depth else 2, 2, 3),

@@ -42,7 +42,8 @@ class FusedModel(Model):
             fields["core"] = "packed"
         elif groups == 1 and self.has_words(integer):
             algorithm = "implicit_gemm"
-            fields = self.draw_matrix(shape[1], size, integer, waves=self.count_waves())
+            waves = 32 * self.count_waves() // self.count_digits("sums", "mn")
+            fields = self.draw_matrix(shape[1], size, integer, waves=waves)
             if self.chance(0.4):
                 fields = self.draw_matrix(shape[1], size, integer, waves=1) | {
                     "slabs": 0

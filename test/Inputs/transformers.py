@@ -6,6 +6,7 @@ repeats it, and `--keep DIR` keeps its files.
 
 import json
 import random
+import re
 import sys
 
 import numpy as np
@@ -19,8 +20,8 @@ from tolerances import TOLERANCES, find_mismatch
 # Forms that only the IR shows.
 SIGNS = {
     "attention": "#schedule.attention",
-    "attention-matrix": "tile = 2, core = matrix",
-    "norm-tile": "ops = [#schedule.reduce, #schedule.",
+    "attention-matrix": r"attention<.*core = matrix",
+    "norm-tile": r"ops = \[#schedule.reduce, #schedule.",
     "norm-last": ", #schedule.reduce]",
     "roll": "graph.roll",
 }
@@ -276,7 +277,7 @@ def check(options, native, folder, seed):
     if fault := find_mismatch(found, expected, TOLERANCES[precision]):
         raise RuntimeError(f"in {precision}, the output {fault}")
     selected = (dump / "4-select.mlir").read_text()
-    forms = [form for form, sign in SIGNS.items() if sign in selected]
+    forms = [form for form, sign in SIGNS.items() if re.search(sign, selected)]
     if kind in ("attention", "windows") and "attention" not in forms:
         raise RuntimeError("its attention is not one kernel")
     if "graph.reduce" in selected:

@@ -26,6 +26,8 @@ class Language;
 struct Requirements {
   /// Names among the back end's `helpers`.
   std::set<std::string> helpers;
+  /// What they need to be told of the target, before them.
+  std::string declarations;
   /// The features of a plan.
   std::set<std::string> features;
 };

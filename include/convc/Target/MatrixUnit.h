@@ -18,10 +18,12 @@ namespace convc {
 /// The digits of a matrix's coordinates, least significant first. In "N2 n4 m8
 /// M2", a lane holds 2 neighbours along n, 4 lanes continue that row, 8 rows
 /// make up the wave, and each lane holds a second such row. A capital is a
-/// digit of the register's number, and a small letter one of the lane's.
+/// digit of the register's number, and a small letter one of the lane's. Lanes
+/// that differ only in a digit of `r` repeat each other.
 class FragmentLayout {
 public:
-  /// Returns nothing unless `text` has digits along both `axes`, and no others.
+  /// Returns nothing unless `text` has digits along both `axes`, and no others
+  /// but repeats.
   static std::optional<FragmentLayout> parse(StringRef text, StringRef axes);
   const std::string &getText() const { return text; }
   bool operator==(const FragmentLayout &) const = default;
@@ -36,10 +38,6 @@ public:
   }
   int64_t getExtent(char axis) const {
     return countLanes(axis) * countRegisters(axis);
-  }
-  /// Returns whether the first lanes hold `count` neighbours along `axis`.
-  bool beginsWith(char axis, int64_t count) const {
-    return digits.front() == Digit{axis, true, count};
   }
 
   /// Returns the coordinate along `axis` of what `lane` holds in `reg`.
@@ -74,6 +72,31 @@ public:
     return {parts[0], parts[1]};
   }
 
+  /// The inverse of `findHolder`.
+  template <typename T>
+  T getCoordinate(char axis, T holder, T reg) const {
+    T coordinate = 0;
+    int64_t weight = 1;
+    for (const Digit &digit : digits)
+      if (digit.axis == axis) {
+        T &number = digit.isLane ? holder : reg;
+        coordinate = coordinate + number % digit.extent * weight;
+        weight *= digit.extent;
+        number = number / digit.extent;
+      }
+    return coordinate;
+  }
+
+  /// Returns the place of `lane` among the lanes along `axis`.
+  template <typename T>
+  T getLaneAlong(char axis, T lane) const {
+    return findHolder(axis, locate<T>(axis, lane, 0)).first;
+  }
+  /// Returns the place of `reg` among the registers along `axis`.
+  int64_t getRegisterAlong(char axis, int64_t reg) const {
+    return findHolder(axis, locate<int64_t>(axis, 0, reg)).second;
+  }
+
 private:
   struct Digit {
     char axis;
@@ -83,13 +106,17 @@ private:
   };
 
   static constexpr size_t getIndex(char axis) {
-    return axis == 'm' ? 1 : axis == 'n' ? 2 : axis == 'k' ? 3 : 0;
+    return axis == 'm'   ? 1
+           : axis == 'n' ? 2
+           : axis == 'k' ? 3
+           : axis == 'r' ? 4
+                         : 0;
   }
 
   std::string text;
   SmallVector<Digit, 4> digits;
-  /// The products of the digits: of all, and then along m, n and k.
-  std::array<int64_t, 4> lanes = {1, 1, 1, 1}, registers = {1, 1, 1, 1};
+  /// The products of the digits: of all, and then along m, n, k and r.
+  std::array<int64_t, 5> lanes = {1, 1, 1, 1, 1}, registers = lanes;
 };
 
 /// Returns whether the three layouts describe one product.

@@ -3,6 +3,7 @@
 #ifndef CONVC_TARGET_TARGET_H
 #define CONVC_TARGET_TARGET_H
 
+#include "convc/Support/Shape.h"
 #include "convc/Target/Costs.h"
 #include "convc/Target/MatrixUnit.h"
 
@@ -47,7 +48,13 @@ struct Target {
   bool staging = false;
   /// Whether an addition rounds a float to an integer faster than a conversion.
   bool roundByAdding = false;
+  /// Whether the driver may unroll a loop of sums. Some then spill.
+  bool driverUnrolls = false;
   int64_t maxAccumulators = 0;
+  /// What a work-item has before it spills, or 0 if the tiles' own limits do.
+  int64_t maxRegisters = 0;
+  /// The products that a register tile may unroll its window to.
+  int64_t maxUnrolledProducts = 0;
   int64_t maxScratchBytes = 0;
   /// Zero for no limit.
   int64_t maxLaunchMultiplies = 0;
@@ -73,6 +80,22 @@ struct Target {
   /// Returns the local memory for a kernel that uses the matrix unit, or not.
   int64_t getLocalBytes(bool usesMatrixUnit) const {
     return std::max(localMemoryBytes, usesMatrixUnit ? matrixLocalBytes : 0);
+  }
+
+  /// Returns the same for `maxRegisters`. A unit of fewer lanes than a wave
+  /// leaves more to each.
+  int64_t getRegisters(bool usesMatrixUnit) const {
+    return usesMatrixUnit ? maxRegisters * waveSize / matrixSums.countLanes()
+                          : maxRegisters;
+  }
+  /// Returns whether one instruction reads a fragment from local memory, as it
+  /// does for the default layouts.
+  bool loadsMatrices() const;
+  /// Returns the bytes through which an emulated unit passes a lane's factors.
+  int64_t getEmulatedLaneBytes() const {
+    return 4 * roundUp(matrixInputs.countRegisters() +
+                           matrixWeights.countRegisters(),
+                       8);
   }
 
   bool operator==(const Target &) const = default;

@@ -1,7 +1,9 @@
 # A helper may use those before it.
-set(helpers exact half_arithmetic half_storage images counters_emulated
-            counters_nvidia subgroups_emulated
-  subgroups_intel dot_emulated dot_khr dot_nvidia matrix_emulated matrix_nvidia
+set(helpers exact half_arithmetic half_storage images
+  counters_emulated counters_nvidia
+  subgroups_emulated subgroups_intel subgroups_khr
+  dot_arm dot_emulated dot_khr dot_nvidia dot_qcom dot_check
+  matrix_dpas matrix_emulated matrix_mfma matrix_nvidia matrix_wmma matrix_check
   warpgroup_emulated warpgroup_nvidia copy_emulated copy_nvidia
   prefetch_emulated prefetch_nvidia packed_emulated packed_nvidia)
 list(TRANSFORM helpers REPLACE ".+" ${PROJECT_SOURCE_DIR}/kernels/\\0.cl)

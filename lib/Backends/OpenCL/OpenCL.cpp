@@ -47,8 +47,12 @@ void OpenCLBackend::fitToDevice(Target &target,
     target.subgroups = "";
   // dp4a came with compute capability 6.1.
   if (device.nvidiaComputeCapability < 61)
-    target.dotProduct = has("cl_khr_integer_dot_product") ? "khr" : "";
-  if (device.nvidiaComputeCapability < 80) {
+    target.dotProduct = has("cl_khr_integer_dot_product") ? "khr"
+                        : has("cl_arm_integer_dot_product_accumulate_int8")
+                            ? "arm"
+                        : has("cl_qcom_dot_product8") ? "qcom"
+                                                      : "";
+  if (target.matrixUnit == "nvidia" && device.nvidiaComputeCapability < 80) {
     target.asyncCopy = target.packedHalves = target.prefetch =
         target.matrixUnit = "";
     target.roundByAdding = false;

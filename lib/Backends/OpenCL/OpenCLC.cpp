@@ -66,6 +66,8 @@ public:
     return !needsExactHelper(op);
   }
 
+  bool forbidsUnrolling() const override { return !target.driverUnrolls; }
+
   std::string beginKernel(func::FuncOp kernel,
                           ArrayRef<StringRef> parameters) override;
 
@@ -102,6 +104,7 @@ private:
   void require(const Twine &helper, StringRef feature = "");
   void requireSubgroups();
   void requireDot();
+  void requireMatrixUnit();
   void requireProvider(StringRef family, StringRef provider);
   std::optional<Expression> getPackedBuiltIn(Operation *op,
                                              ArrayRef<Expression> operands);
@@ -123,6 +126,8 @@ void OpenCL::require(const Twine &helper, StringRef feature) {
 }
 
 void OpenCL::requireSubgroups() {
+  if (target.subgroups == "khr")
+    return require("subgroups_khr", "cl_khr_subgroups");
   if (target.subgroups != "intel")
     return require("subgroups_emulated");
   require("subgroups_intel", "cl_intel_subgroups");
@@ -130,12 +135,34 @@ void OpenCL::requireSubgroups() {
 }
 
 void OpenCL::requireDot() {
-  if (target.dotProduct == "khr")
-    require("dot_khr", "cl_khr_integer_dot_product");
-  else if (target.dotProduct == "nvidia")
-    require("dot_nvidia", "cl_nv_compiler_options");
-  else
-    require("dot_emulated");
+  StringRef provider = target.dotProduct;
+  require("dot_" + (provider.empty() ? "emulated" : provider),
+          llvm::StringSwitch<StringRef>(provider)
+              .Case("arm", "cl_arm_integer_dot_product_accumulate_int8")
+              .Case("khr", "cl_khr_integer_dot_product")
+              .Case("nvidia", "cl_nv_compiler_options")
+              .Case("qcom", "cl_qcom_dot_product8")
+              .Default(""));
+  if (provider == "arm" || provider == "qcom")
+    require("dot_check");
+}
+
+void OpenCL::requireMatrixUnit() {
+  StringRef unit = target.matrixUnit;
+  if (unit == "dpas") {
+    require("matrix_dpas", "cl_intel_subgroup_matrix_multiply_accumulate");
+    require("matrix_dpas", "cl_intel_required_subgroup_size");
+  } else if (unit == "mfma" || unit == "wmma") {
+    require("half_arithmetic", "cl_khr_fp16");
+    require("matrix_" + unit, ("amd_" + unit).str());
+  } else {
+    requireProvider("matrix", unit);
+  }
+  // Only the default fragments have met their hardware.
+  if (!target.loadsMatrices())
+    require("matrix_check");
+  if (unit != "nvidia" && needs.declarations.empty())
+    needs.declarations = declareFragments(target);
 }
 
 /// Requires the file of `family` from `provider`, a field of the target.
@@ -243,9 +270,11 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
     setup += "  COPY_SETUP();\n";
   return formatv("{0}__attribute__((reqd_work_group_size({1}, 1, 1)))\n"
                  "kernel void {2}(\n    {3}) {{\n{4}",
-                 subgroups ? "SUBGROUP_KERNEL " : "", items,
-                 kernel.getSymName(), llvm::join(declarations, ",\n    "),
-                 setup);
+                 subgroups                ? "SUBGROUP_KERNEL "
+                 : usesMatrixUnit(kernel) ? "MATRIX_KERNEL "
+                                          : "",
+                 items, kernel.getSymName(),
+                 llvm::join(declarations, ",\n    "), setup);
 }
 
 Expression OpenCL::getScalar(TypedAttr value) {
@@ -401,7 +430,7 @@ Expression OpenCL::synchronize(Operation *op, ArrayRef<Expression> operands) {
 Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
                                        ArrayRef<Expression> operands) {
   require("half_storage");
-  requireProvider("matrix", target.matrixUnit);
+  requireMatrixUnit();
   requireProvider("warpgroup", target.matrixUnit);
   if (target.matrixUnit == "nvidia")
     needs.features.insert("nvidia_wgmma");
@@ -438,7 +467,7 @@ OpenCL::getPackedBuiltIn(Operation *op, ArrayRef<Expression> operands) {
           MultiplyMatricesOp>(op))
     require("half_storage");
   if (isa<LoadMatricesOp, ExchangeOp, MultiplyMatricesOp>(op))
-    requireProvider("matrix", target.matrixUnit);
+    requireMatrixUnit();
   if (isa<CopyOp, CommitOp, AwaitOp>(op))
     requireProvider("copy", target.asyncCopy);
   return llvm::TypeSwitch<Operation *, std::optional<Expression>>(op)

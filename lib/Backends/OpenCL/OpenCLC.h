@@ -10,6 +10,9 @@ namespace convc::source {
 std::unique_ptr<Language> createOpenCL(const Target &target,
                                        Requirements &needs);
 
+/// Returns the target's fragments as the tables that kernels/matrix_*.cl read.
+std::string declareFragments(const Target &target);
+
 } // namespace convc::source
 
 #endif // CONVC_LIB_BACKENDS_OPENCL_OPENCLC_H

@@ -73,6 +73,9 @@ bool opencl::Device::supports(std::string_view feature) const {
   // work.
   if (feature == "nvidia_large_local" || feature == "nvidia_wgmma")
     return info.nvidiaComputeCapability == 90;
+  // AMD's own drivers call a device by its instruction set.
+  if (feature == "amd_wmma" || feature == "amd_mfma")
+    return info.name.starts_with(feature == "amd_wmma" ? "gfx11" : "gfx90a");
   return std::ranges::find(info.extensions, feature) != info.extensions.end();
 }
 

@@ -6,6 +6,7 @@
 #include "Error.h"
 #include "Flushes.h"
 #include "OpenCL/Requirements.h"
+#include "OpenCL/SelfTests.h"
 #include "convc/Runtime/Clock.h"
 
 #include <future>
@@ -29,6 +30,8 @@ opencl::Executor::Executor(const Plan &plan, const Device &device,
 
   const schema::Plan &schema = plan.getSchema();
   checkKernels(schema, *programs, device);
+  if (schema.kernels()->size() > 0)
+    runSelfTests(schema, *programs, device, context.get(), queue.get());
   for (const schema::Dispatch *dispatch : *schema.dispatches())
     launches.emplace_back(programs->createKernel(schema, dispatch->kernel()),
                           *schema.kernels()->Get(dispatch->kernel()), *dispatch,

@@ -22,6 +22,9 @@ static const char *chooseBuildOptions(const schema::Plan &plan,
   if (device.version.starts_with("OpenCL 3.") &&
       std::strstr(plan.preamble()->c_str(), "defined(__opencl_c_"))
     return "-cl-std=CL3.0 -cl-uniform-work-group-size -w";
+  // OpenCL C 1.2 has no subgroups.
+  if (std::strstr(plan.preamble()->c_str(), "cl_khr_subgroups"))
+    return "-cl-std=CL2.0 -cl-uniform-work-group-size -w";
   return "-cl-std=CL1.2 -w";
 }
 
@@ -185,7 +188,11 @@ std::vector<std::string> opencl::Programs::save() const {
 
 Owned<cl_kernel> opencl::Programs::createKernel(const schema::Plan &plan,
                                                 size_t index) const {
-  const char *name = plan.kernels()->Get(index)->name()->c_str();
+  return createKernel(plan.kernels()->Get(index)->name()->c_str(), index);
+}
+
+Owned<cl_kernel> opencl::Programs::createKernel(const char *name,
+                                                size_t index) const {
   return create(concat("create kernel '", name, "'"), cl().clCreateKernel,
                 programs[index % programs.size()].get(), name);
 }

@@ -21,6 +21,8 @@ public:
 
   /// Returns a new object for kernel `index`, with no arguments set.
   Owned<cl_kernel> createKernel(const schema::Plan &plan, size_t index) const;
+  /// The same by name. Every program has the kernels of the preamble.
+  Owned<cl_kernel> createKernel(const char *name, size_t index) const;
 
   /// Whether building may use threads of its own.
   bool isParallel() const { return threads > 1; }

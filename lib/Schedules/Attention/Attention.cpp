@@ -12,8 +12,9 @@ using graph::Core;
 #define GET_ATTRDEF_CLASSES
 #include "Attention/Attrs.cpp.inc"
 
-/// What a lane of the matrix core may hold of queries, scores and sums.
-static constexpr int64_t kMaxRegisters = 216;
+/// What a lane of the matrix core may hold of queries, scores and sums, unless
+/// the target has a limit; and what it then needs beside them.
+static constexpr int64_t kMaxRegisters = 216, kOtherRegisters = 40;
 
 void schedule::registerAttention(ScheduleDialect &dialect) {
   dialect.add<AttentionAttr>();
@@ -26,10 +27,9 @@ LogicalResult AttentionAttr::verify(EmitError emitError, int64_t queries,
       failed(checkSizes(emitError, "tile", tile, 8)))
     return failure();
   if (core == Core::Matrix) {
-    if (tile % 2 != 0 || queries % (8 * tile) != 0 || keys % kFragment != 0)
-      return emitError()
-             << "expected whole fragments: an even tile, queries in "
-                "eights of tiles, and keys in sixteens";
+    if (queries % tile != 0 || keys % kFragment != 0)
+      return emitError() << "expected whole fragments: whole tiles of queries, "
+                            "and keys in sixteens";
   } else if (core != Core::Fma || queries % tile != 0 || keys % 4 != 0 ||
              keys > 64) {
     return emitError() << "expected the matrix core, or else the fma core with "
@@ -49,27 +49,54 @@ OperandLayouts AttentionAttr::getOperandLayouts(const Workload &) const {
 }
 
 static int64_t countLocalBytes(AttentionAttr schedule,
-                               const graph::Attention &op) {
-  if (schedule.isMatrix())
-    return 2 * attention::countStages(schedule, op) * schedule.getKeys() *
-           (attention::getPitch(op.depth) + attention::getPitch(op.width));
+                               const Workload &workload) {
+  const graph::Attention &op = *workload.attention;
+  int64_t keys = schedule.getKeys();
   // The weights of a step, and each member's maximum and total.
-  return 4 * schedule.getQueries() *
-         (schedule.getKeys() + 4 + 2 * schedule.getMembers());
+  if (!schedule.isMatrix())
+    return 4 * schedule.getQueries() *
+           (keys + 4 + 2 * schedule.getMembers(*workload.target));
+  return 2 * attention::countStages(schedule, op) *
+         (keys * attention::getPitch(op.depth) +
+          (workload.target->loadsMatrices()
+               ? keys * attention::getPitch(op.width)
+               : roundUp(op.width, kFragment) * attention::getPitch(keys)));
 }
 
 /// Returns the sums that a work-item holds for each of its queries.
-static int64_t countSums(AttentionAttr schedule, const graph::Attention &op) {
-  return schedule.isMatrix() ? roundUp(op.width, kFragment) / 4
-                             : 4 * ceilDiv(op.width, schedule.getKeys());
+static int64_t countSums(AttentionAttr schedule, const Workload &workload) {
+  int64_t width = workload.attention->width;
+  return schedule.isMatrix()
+             ? roundUp(width, kFragment) / schedule.getMembers(*workload.target)
+             : 4 * ceilDiv(width, schedule.getKeys());
 }
 
 static int64_t countRegisters(AttentionAttr schedule,
-                              const graph::Attention &op) {
-  int64_t queries = schedule.isMatrix() ? roundUp(op.depth, kFragment) / 8 : 4;
+                              const Workload &workload) {
+  const Target &target = *workload.target;
+  int64_t queries = schedule.isMatrix()
+                        ? ceilDiv(workload.attention->depth, kFragment) *
+                              target.matrixInputs.countRegisters('k')
+                        : 4;
   return schedule.getTile() *
-         (queries + schedule.getKeys() / schedule.getMembers() +
-          countSums(schedule, op));
+         (queries + schedule.getKeys() / schedule.getMembers(target) +
+          countSums(schedule, workload));
+}
+
+/// Returns whether a team's scores can become the next product's inputs without
+/// leaving the team: each member holds its own part of those, or else all.
+static bool keepsScores(const Target &target) {
+  const FragmentLayout &sums = target.matrixSums, &inputs = target.matrixInputs;
+  bool holdsAll = inputs.countLanes('k') == 1;
+  return 2 * inputs.getExtent('k') == kFragment &&
+         sums.getExtent('n') <= kFragment &&
+         2 * sums.countLanes('n') <= kFragment &&
+         llvm::all_of(llvm::seq(sums.countLanes()), [&](int64_t lane) {
+           return sums.getLaneAlong('m', lane) ==
+                      inputs.getLaneAlong('m', lane) &&
+                  (holdsAll || sums.getLaneAlong('n', lane) ==
+                                   inputs.getLaneAlong('k', lane));
+         });
 }
 
 static bool mayRoundToHalves(const Workload &workload) {
@@ -80,19 +107,28 @@ StringRef AttentionAttr::whyIllegal(const Workload &workload) const {
   if (!workload.attention || !workload.producers.empty())
     return "it computes two contractions with a softmax between them";
   const Target &target = *workload.target;
-  const graph::Attention &op = *workload.attention;
+  const FragmentLayout &sums = target.matrixSums;
   if (isMatrix() && !mayRoundToHalves(workload))
     return "it needs a matrix unit, and half precision";
-  if (isMatrix() && target.matrixSums != Target::getGeneric().matrixSums)
-    return "it knows only the default fragments";
-  if (isMatrix() && countRegisters(*this, op) > kMaxRegisters)
+  if (isMatrix() && !keepsScores(target))
+    return "the matrix unit's sums do not lie as its inputs do";
+  if (isMatrix() && (getTile() % sums.countRegisters('m') != 0 ||
+                     getQueries() % (getTile() * sums.countLanes('m')) != 0))
+    return "its tile and its queries are not whole fragments of the matrix "
+           "unit";
+  int64_t limit = target.maxRegisters
+                      ? target.getRegisters(true) - kOtherRegisters
+                      : kMaxRegisters;
+  if (isMatrix() && countRegisters(*this, workload) > limit)
     return "its tile does not fit in registers";
-  if (getItems() > target.maxWorkgroupSize)
+  if (getItems(target) > target.maxWorkgroupSize)
     return "its work-group is too large";
   // The emulated unit passes its registers through local memory.
-  int64_t emulation =
-      isMatrix() && target.matrixUnit == "emulated" ? 32 * getItems() : 0;
-  if (countLocalBytes(*this, op) + emulation > target.getLocalBytes(isMatrix()))
+  int64_t emulation = isMatrix() && target.matrixUnit == "emulated"
+                          ? target.getEmulatedLaneBytes() * getItems(target)
+                          : 0;
+  if (countLocalBytes(*this, workload) + emulation >
+      target.getLocalBytes(isMatrix()))
     return "it needs too much local memory";
   return "";
 }
@@ -111,52 +147,68 @@ void AttentionAttr::enumerate(const Workload &workload, const Request &request,
     }
   };
 
+  const FragmentLayout &sums = workload.target->matrixSums;
+  // A unit with more sums in each lane has fewer keys in a step, or more waves.
+  int64_t teams = sums.countLanes('m');
+  Shape steps = {32, 48, 64, 96, 128}, counts = {1, 2, 4, 8};
+  if (sums.countLanes('n') < 4)
+    steps.insert(steps.begin(), kFragment);
+  if (sums.countLanes() < 32)
+    counts.push_back(16);
   if (mayRoundToHalves(workload))
-    for (int64_t tile : {2, 4})
+    for (int64_t rows : {1, 2}) {
+      int64_t tile = rows * sums.countRegisters('m');
       for (int64_t waves :
-           cutEvenly(ceilDiv(op.queries, 8 * tile), {1, 2, 4, 8}, 1))
-        for (int64_t keys :
-             cutEvenly(op.keys, {32, 48, 64, 96, 128}, kFragment))
-          add(waves * 8 * tile, keys, tile, Core::Matrix);
+           cutEvenly(ceilDiv(op.queries, teams * tile), counts, 1))
+        for (int64_t keys : cutEvenly(op.keys, steps, kFragment))
+          add(waves * teams * tile, keys, tile, Core::Matrix);
+    }
   if (isFound)
     return;
   for (int64_t tile : {1, 2, 4})
     for (int64_t members : cutEvenly(ceilDiv(op.keys, 4), {4, 8, 16}, 1))
-      for (int64_t teams :
+      for (int64_t count :
            cutEvenly(ceilDiv(op.queries, tile), {4, 8, 16, 32}, 1))
         if (tile == 1 || tile * 4 * ceilDiv(op.width, 4 * members) <=
                              workload.target->maxAccumulators)
-          add(teams * tile, 4 * members, tile, Core::Fma);
+          add(count * tile, 4 * members, tile, Core::Fma);
   if (request.isLastResort)
     add(1, 4, 1, Core::Fma);
 }
 
 Dispatches AttentionAttr::getFeatures(const Workload &workload) const {
-  const Costs &costs = workload.target->costs;
+  const Target &target = *workload.target;
+  const Costs &costs = target.costs;
   const graph::Attention &op = *workload.attention;
   double steps = real(ceilDiv(op.keys, getKeys())), tile = real(getTile()),
-         keys = real(getKeys()), sums = real(countSums(*this, op));
+         keys = real(getKeys()), sums = real(countSums(*this, workload));
   double rowBytes = real((op.depth + op.width) * workload.elementBits) / 8;
   Work work{.groups = op.heads * ceilDiv(op.queries, getQueries()),
-            .items = getItems(),
-            .localBytes = countLocalBytes(*this, op),
-            .registers =
-                real(countRegisters(*this, op)) + costs["attention.registers"],
+            .items = getItems(target),
+            .localBytes = countLocalBytes(*this, workload),
+            .registers = real(countRegisters(*this, workload)) +
+                         costs["attention.registers"],
             .groupBytes = real(op.keys + getQueries()) * rowBytes};
 
   // One step: its softmax, and then its products.
   work.instructions = tile * (costs["attention.row_instructions"] + sums +
                               costs["attention.score_instructions"] * keys /
-                                  real(getMembers()));
+                                  real(getMembers(target)));
   if (isMatrix()) {
     double fragments =
         keys / kFragment *
         real(ceilDiv(op.depth, kFragment) + ceilDiv(op.width, kFragment));
     double copies = keys * rowBytes / 16 / real(work.items);
+    // Each of those is this many of the unit's own.
+    double columns = real(kFragment / target.matrixSums.getExtent('n'));
+    double loads = fragments * columns *
+                   real(target.matrixWeights.countRegisters()) / 4,
+           products = fragments * columns * tile /
+                      real(target.matrixSums.countRegisters('m'));
     work.instructions +=
-        fragments * (1 + tile) + copies * costs["attention.copy_instructions"];
-    work.loadCycles = costs["attention.fragment_cycles"] * (fragments + copies);
-    work.matrixCycles = costs["matrix.multiply_cycles"] * fragments * tile;
+        loads + products + copies * costs["attention.copy_instructions"];
+    work.loadCycles = costs["attention.fragment_cycles"] * (loads + copies);
+    work.matrixCycles = costs["matrix.multiply_cycles"] * products;
     work.waits = costs["attention.matrix_step_waits"];
   } else {
     double depth = real(op.depth);

@@ -22,8 +22,12 @@ def Schedule_AttentionAttr : Schedule_Attr<"Attention", "attention",
   let extraDeclarations = [{
     bool isMatrix() const { return getCore() == ::convc::graph::Core::Matrix; }
     /// Returns the work-items of a team, and of a work-group.
-    int64_t getMembers() const { return isMatrix() ? 4 : getKeys() / 4; }
-    int64_t getItems() const { return getQueries() / getTile() * getMembers(); }
+    int64_t getMembers(const ::convc::Target &target) const {
+      return isMatrix() ? target.matrixSums.countLanes('n') : getKeys() / 4;
+    }
+    int64_t getItems(const ::convc::Target &target) const {
+      return getQueries() / getTile() * getMembers(target);
+    }
   }];
 }
 

@@ -161,7 +161,8 @@ void AttentionAttr::emit(const Workload &workload, const Launcher &launcher,
   graph::Attention op = *workload.attention;
   KernelBuilder &b = launcher.b;
   int64_t blocks = ceilDiv(op.queries, getQueries());
-  Launch launch{op.heads * blocks, getItems(), /*synchronizes=*/true};
+  Launch launch{op.heads * blocks, getItems(launcher.target),
+                /*synchronizes=*/true};
   launcher.run(launch, [&](const WorkItem &self) {
     Coords place = b.split(self.group, {op.heads, blocks}, {"head", "block"});
     // A contraction has its values as columns.

@@ -43,7 +43,7 @@ FmaCore::FmaCore(const Problem &problem)
     : problem(problem), b(problem.launcher.b), tile(problem.schedule.getTile()),
       stepKeys(problem.schedule.getKeys()),
       teams{problem.schedule.getQueries() / tile,
-            problem.schedule.getMembers()} {
+            problem.schedule.getMembers(problem.launcher.target)} {
   teams.place(b, problem.item, /*membersFirst=*/true);
   lanes = 4;
   for (int64_t row = 0; row < tile; ++row)

@@ -1,10 +1,10 @@
 //===- MatrixCore.cpp - Attention on the matrix unit ----------------------===//
 //
 // A wave holds its queries as fragments throughout, while keys and values pass
-// through stages in local memory. Two fragments of scores lie in the lanes just
-// as one of the next product's inputs does, so the weights never leave their
-// registers. That is so of the default fragments, in which a team is 4 lanes,
-// each with 2 of 8 columns, in 2 rows that are 8 apart.
+// through stages in local memory. A team is the lanes that hold one row of the
+// sums. Which key is which column of the sums is ours to choose, so each member
+// gets the scores that it needs as inputs of the next product, and the weights
+// never leave their registers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,21 +31,32 @@ public:
   Vals combine(ArrayRef<Val> own, Join join) override;
 
 private:
-  ViewPtr createStages(int64_t length, StringRef name) const;
+  ViewPtr createStages(int64_t length, bool isTransposed, StringRef name) const;
   void fetch(const View &source, const View &stages, const Index &step);
   void fetch(const Index &step);
   void storeFetched();
-  void multiply(const View &stages, const Coords &row, bool isTransposed,
-                ArrayRef<Val> inputs, Rows &sums, int64_t vector) const;
+  Index place(const Index &holder, const Index &number) const;
+  Val exchange(Val value, int64_t step) const;
+  Vals loadBlock(const Coords &corner, bool isValues) const;
+  void multiply(ArrayRef<Val> block, ArrayRef<Val> inputs, Rows &sums,
+                int64_t first) const;
+  Val packWeights(const Rows &weights, int64_t row, int64_t first) const;
 
   const Problem &problem;
   const graph::Attention &op;
   KernelBuilder &b;
+  const Target &target;
+  /// That of the sums.
+  const FragmentLayout &layout;
   Type half;
   int64_t stepKeys, stageCount;
-  Index lane;
+  /// The members of a team, and the vectors that each has of 16 columns.
+  int64_t members, vectors;
+  /// The queries that a lane has in one fragment.
+  int64_t rowsEach;
+  Index lane, member;
   ViewPtr keyStages, valueStages;
-  /// For each run of products, a fragment for each pair of queries.
+  /// For each run of products, a fragment for each `rowsEach` queries.
   SmallVector<Vals> queryFragments;
   /// What has been read into registers, and belongs in a stage.
   std::vector<std::pair<const View *, Fragment>> fetched;
@@ -55,58 +66,86 @@ private:
 
 MatrixCore::MatrixCore(const Problem &problem)
     : problem(problem), op(problem.op), b(problem.launcher.b),
+      target(problem.launcher.target), layout(target.matrixSums),
       half(b.getOpBuilder().getF16Type()), stepKeys(problem.schedule.getKeys()),
-      stageCount(countStages(problem.schedule, op)) {
-  int64_t tile = problem.schedule.getTile();
-  Coords place = b.split(problem.item, {problem.schedule.getItems() / 32, 32},
-                         {"wave", "lane"});
-  lane = place[1];
+      stageCount(countStages(problem.schedule, op)),
+      members(layout.countLanes('n')), vectors(kFragment / members / 2),
+      rowsEach(layout.countRegisters('m')) {
+  int64_t tile = problem.schedule.getTile(), wave = layout.countLanes();
+  Coords at =
+      b.split(problem.item, {problem.schedule.getItems(target) / wave, wave},
+              {"wave", "lane"});
+  lane = at[1];
+  member = layout.getLaneAlong('n', lane);
   lanes = 2;
   for (int64_t row = 0; row < tile; ++row)
-    queries.push_back(problem.firstQuery + (place[0] * tile + row) * kRun +
-                      lane / 4);
-  Index own = lane % 4 * lanes;
-  for (int64_t key = 0; key < stepKeys; key += kRun)
-    keys.push_back(own + key);
-  for (int64_t first = 0; first < roundUp(op.width, kFragment); first += kRun)
-    columns.push_back(own + first);
+    queries.push_back(problem.firstQuery +
+                      (at[0] * tile + row) * layout.countLanes('m') +
+                      layout.getLaneAlong('m', lane));
+  auto list = [&](int64_t length, SmallVector<Index> &firsts) {
+    for (int64_t first = 0; first < length; first += kFragment)
+      for (int64_t i : llvm::seq(vectors))
+        firsts.push_back(place(member, lanes * i) + first);
+  };
+  list(stepKeys, keys);
+  list(op.width, columns);
 
   // Without half arithmetic, only the pool can hold an array of halves.
   b.placeLocals(0);
-  keyStages = createStages(op.depth, "key_stages");
-  valueStages = createStages(op.width, "value_stages");
+  keyStages = createStages(op.depth, false, "key_stages");
+  // A register holds the values of two neighbouring keys.
+  valueStages = createStages(op.width, !target.loadsMatrices(), "value_stages");
   fetch(0);
 
-  auto load = [&](const Index &query, int64_t first) {
-    Index row = b.min(query, op.queries - 1, "query");
-    return loadPacked(b, problem.queries,
-                      getLanes({problem.head, row, own + first}, 2, lanes),
-                      half);
-  };
+  const FragmentLayout &inputs = target.matrixInputs;
   for (int64_t first = 0; first < op.depth; first += kFragment) {
     Vals &fragments = queryFragments.emplace_back();
-    for (int64_t row = 0; row < tile; row += 2)
-      fragments.push_back(
-          b.pack({load(queries[row], first), load(queries[row + 1], first),
-                  load(queries[row], first + kRun),
-                  load(queries[row + 1], first + kRun)}));
+    for (int64_t row = 0; row < tile; row += rowsEach) {
+      Vals registers;
+      for (int64_t reg : llvm::seq(inputs.countRegisters())) {
+        Index query = b.min(queries[row + inputs.getRegisterAlong('m', reg)],
+                            op.queries - 1, "query");
+        Index product = inputs.locate<Index>('k', lane, reg) * lanes + first;
+        registers.push_back(loadPacked(
+            b, problem.queries,
+            getLanes({problem.head, query, product}, 2, lanes), half));
+      }
+      fragments.push_back(b.pack(registers));
+    }
   }
   storeFetched();
 }
 
-ViewPtr MatrixCore::createStages(int64_t length, StringRef name) const {
-  Shape stored = {stageCount, stepKeys, getPitch(length)};
-  return createLocalView(
-      b, {stageCount, stepKeys, roundUp(length, kFragment)},
-      countElements(stored), half, name,
-      [stored](const Coords &at) { return linearize<Index>(at, stored); });
+/// Returns which of 16 keys, or columns, is sum `number` of the member
+/// `holder`.
+Index MatrixCore::place(const Index &holder, const Index &number) const {
+  const FragmentLayout &inputs = target.matrixInputs;
+  if (inputs.countLanes('k') == 1)
+    return holder * (lanes * vectors) + number;
+  return inputs.getCoordinate('k', holder, number / lanes) * lanes +
+         number % lanes;
+}
+
+ViewPtr MatrixCore::createStages(int64_t length, bool isTransposed,
+                                 StringRef name) const {
+  Shape shape = {stageCount, stepKeys, roundUp(length, kFragment)},
+        stored = shape;
+  if (isTransposed)
+    std::swap(stored[1], stored[2]);
+  stored[2] = getPitch(stored[2]);
+  return createLocalView(b, shape, countElements(stored), half, name,
+                         [stored, isTransposed](Coords at) {
+                           if (isTransposed)
+                             std::swap(at[1], at[2]);
+                           return linearize<Index>(at, stored);
+                         });
 }
 
 /// Starts to fill a stage. What lies outside `source` becomes zeros.
 void MatrixCore::fetch(const View &source, const View &stages,
                        const Index &step) {
   int64_t runs = stages.getShape()[2] / kRun,
-          items = problem.schedule.getItems();
+          items = problem.schedule.getItems(target);
   SmallVector<Copy, 0> copies;
   for (int64_t first = 0; first < stepKeys * runs; first += items) {
     // A run that does not exist lies outside its stage, which a store checks.
@@ -116,7 +155,7 @@ void MatrixCore::fetch(const View &source, const View &stages,
         getLanes({problem.head, step * stepKeys + row, column}, 2, kRun);
     Lanes to = getLanes({step % stageCount, row, column}, 2, kRun);
     std::optional<Copy> copy;
-    if (!problem.launcher.target.asyncCopy.empty())
+    if (!target.asyncCopy.empty())
       copy = Copy::find(source, from, {}, stages, to, half);
     if (copy)
       copies.push_back(*copy);
@@ -143,27 +182,77 @@ void MatrixCore::storeFetched() {
     stages->store(fragment);
 }
 
-/// Loads 16 x 16 halves of a stage, of which this lane names one `row` of a
-/// matrix. Adds their products with `inputs` to two vectors of `sums`.
-void MatrixCore::multiply(const View &stages, const Coords &row,
-                          bool isTransposed, ArrayRef<Val> inputs, Rows &sums,
-                          int64_t vector) const {
-  Address run = *stages.find(getLanes(row, 2, kRun), half, 0);
-  Val loaded = Val(b, b.create<kernel::LoadMatricesOp>(
-                          kernel::withWidth(b.getI32(), 4), run.buffer,
-                          b.materialize(run.offset), isTransposed))
-                   .named(isTransposed ? "value" : "key");
-  for (auto [pair, input] : llvm::enumerate(inputs))
-    for (int64_t i = 0; i < 2; ++i) {
-      Val &upper = sums[2 * pair][vector + i],
-          &lower = sums[2 * pair + 1][vector + i];
-      Val sum =
-          Val(b, b.create<kernel::MultiplyMatricesOp>(
-                     b.pack({upper[0], upper[1], lower[0], lower[1]}), input,
-                     b.pack({loaded[2 * i], loaded[2 * i + 1]}), half))
-              .named("sum");
-      upper = b.pack({sum[0], sum[1]});
-      lower = b.pack({sum[2], sum[3]});
+/// Returns 16 x 16 halves of a stage, from `corner`, as fragments of weights.
+/// The sum runs along the keys of values, and along the other axis of keys.
+Vals MatrixCore::loadBlock(const Coords &corner, bool isValues) const {
+  const View &stages = isValues ? *valueStages : *keyStages;
+  StringRef name = isValues ? "value" : "key";
+  auto locate = [&](const Index &key, const Index &column) -> Coords {
+    return {corner[0], corner[1] + key, corner[2] + column};
+  };
+  if (target.loadsMatrices()) {
+    // Each lane names a row of one of four matrices.
+    Coords row = isValues
+                     ? locate(lane % 16, lane / 16 * kRun)
+                     : locate(lane / 16 * kRun + lane % 8, lane / 8 % 2 * kRun);
+    Address run = *stages.find(getLanes(row, 2, kRun), half, 0);
+    Val loaded = Val(b, b.create<kernel::LoadMatricesOp>(
+                            kernel::withWidth(b.getI32(), 4), run.buffer,
+                            b.materialize(run.offset), isValues))
+                     .named(name);
+    return {b.pack({loaded[0], loaded[1]}), b.pack({loaded[2], loaded[3]})};
+  }
+
+  const FragmentLayout &weights = target.matrixWeights;
+  Vals fragments;
+  for (int64_t first = 0; first < lanes * vectors;
+       first += layout.countRegisters('n')) {
+    Vals registers;
+    for (int64_t reg : llvm::seq(weights.countRegisters())) {
+      auto [holder, number] =
+          layout.findHolder('n', weights.locate<Index>('n', lane, reg));
+      Index own = place(holder, number + first),
+            product = weights.locate<Index>('k', lane, reg) * lanes;
+      registers.push_back(
+          loadPacked(b, stages,
+                     isValues ? getLanes(locate(product, own), 1, lanes)
+                              : getLanes(locate(own, product), 2, lanes),
+                     half));
+    }
+    fragments.push_back(b.pack(registers).named(name));
+  }
+  return fragments;
+}
+
+/// Adds the products of `inputs` with a `block` of a stage to the 16 columns of
+/// `sums` from `first`.
+void MatrixCore::multiply(ArrayRef<Val> block, ArrayRef<Val> inputs, Rows &sums,
+                          int64_t first) const {
+  int64_t count = layout.countRegisters();
+  for (auto [row, input] : llvm::enumerate(inputs))
+    for (auto [column, weights] : llvm::enumerate(block)) {
+      // Returns the vector that has register `reg` of the fragment, and its
+      // lane.
+      auto find = [&](int64_t reg) -> std::pair<Val &, int64_t> {
+        int64_t number =
+            first / members +
+            static_cast<int64_t>(column) * layout.countRegisters('n') +
+            layout.getRegisterAlong('n', reg);
+        return {sums[row * rowsEach + layout.getRegisterAlong('m', reg)]
+                    [number / lanes],
+                number % lanes};
+      };
+      Vals registers;
+      for (int64_t reg : llvm::seq(count))
+        registers.push_back(find(reg).first[find(reg).second]);
+      Val sum = Val(b, b.create<kernel::MultiplyMatricesOp>(
+                           b.pack(registers), input, weights, half))
+                    .named("sum");
+      for (int64_t reg : llvm::seq(count)) {
+        auto [vector, own] = find(reg);
+        vector = own == 0 ? b.pack({sum[reg], vector[1]})
+                          : b.pack({vector[0], sum[reg]});
+      }
     }
 }
 
@@ -179,26 +268,59 @@ Rows MatrixCore::multiplyKeys(const Index &step) {
               Vals(keys.size(), b.splat(b.constant(0, b.getF32()), lanes)));
   for (auto [part, inputs] : llvm::enumerate(queryFragments))
     for (int64_t key = 0; key < stepKeys; key += kFragment)
-      multiply(*keyStages,
-               {step % stageCount, lane / 16 * kRun + lane % 8 + key,
-                lane / 8 % 2 * kRun + static_cast<int64_t>(part) * kFragment},
-               /*isTransposed=*/false, inputs, scores, key / kRun);
+      multiply(loadBlock({step % stageCount, key,
+                          static_cast<int64_t>(part) * kFragment},
+                         /*isValues=*/false),
+               inputs, scores, key);
   return scores;
+}
+
+/// Returns `value` in the member whose number differs in the bit `step`.
+Val MatrixCore::exchange(Val value, int64_t step) const {
+  int64_t mask = 1;
+  while (layout.getLaneAlong('n', mask) != step)
+    mask *= 2;
+  return {b, b.create<kernel::ExchangeOp>(value, b.materialize(mask))};
+}
+
+/// Returns the weights of 16 keys from `first`, as the fragment of inputs that
+/// begins with query `row`.
+Val MatrixCore::packWeights(const Rows &weights, int64_t row,
+                            int64_t first) const {
+  const FragmentLayout &inputs = target.matrixInputs;
+  SmallVector<Vals> rows;
+  for (const Vals &own : ArrayRef(weights).slice(row, rowsEach)) {
+    Vals &held = rows.emplace_back();
+    for (Val pair : ArrayRef(own).slice(first / kFragment * vectors, vectors))
+      held.push_back(b.get<kernel::PackHalvesOp>(pair));
+    // Members that repeat each other's inputs put theirs together.
+    for (int64_t step = 1; std::ssize(held) < inputs.countRegisters('k');
+         step *= 2) {
+      Predicate isFirst = Predicate::less(member / step % 2, 1);
+      for (size_t i : llvm::seq(held.size())) {
+        using mlir::arith::BitcastOp;
+        Val other = b.get<BitcastOp>(
+            b.getI32(), exchange(b.get<BitcastOp>(b.getF32(), held[i]), step));
+        held.push_back(b.select(isFirst, other, held[i]));
+        held[i] = b.select(isFirst, held[i], other);
+      }
+    }
+  }
+  Vals registers;
+  for (int64_t reg : llvm::seq(inputs.countRegisters()))
+    registers.push_back(rows[inputs.getRegisterAlong('m', reg)]
+                            [inputs.getRegisterAlong('k', reg)]);
+  return b.pack(registers);
 }
 
 Rows MatrixCore::addValues(const Index &step, const Rows &weights, Rows sums) {
   for (int64_t key = 0; key < stepKeys; key += kFragment) {
-    auto pack = [&](size_t row, int64_t i) {
-      return b.get<kernel::PackHalvesOp>(weights[row][key / kRun + i]);
-    };
     Vals inputs;
-    for (size_t row = 0; row < weights.size(); row += 2)
-      inputs.push_back(b.pack(
-          {pack(row, 0), pack(row + 1, 0), pack(row, 1), pack(row + 1, 1)}));
+    for (int64_t row = 0; row < std::ssize(weights); row += rowsEach)
+      inputs.push_back(packWeights(weights, row, key));
     for (int64_t column = 0; column < op.width; column += kFragment)
-      multiply(*valueStages,
-               {step % stageCount, lane % 16 + key, lane / 16 * kRun + column},
-               /*isTransposed=*/true, inputs, sums, column / kRun);
+      multiply(loadBlock({step % stageCount, key, column}, /*isValues=*/true),
+               inputs, sums, column);
   }
   storeFetched();
   return sums;
@@ -206,11 +328,9 @@ Rows MatrixCore::addValues(const Index &step, const Rows &weights, Rows sums) {
 
 Vals MatrixCore::combine(ArrayRef<Val> own, Join join) {
   Vals joined(own);
-  for (int64_t mask : {1, 2})
+  for (int64_t step = 1; step < members; step *= 2)
     for (Val &value : joined)
-      value = std::invoke(
-          join, value,
-          Val(b, b.create<kernel::ExchangeOp>(value, b.materialize(mask))));
+      value = std::invoke(join, value, exchange(value, step));
   return joined;
 }
 

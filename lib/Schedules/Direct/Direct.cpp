@@ -39,16 +39,15 @@ StringRef DirectAttr::getName(const Workload &) const {
 Shape DirectAttr::getSizes() const { return schedule::getSizes(*getTiling()); }
 
 std::array<int64_t, 2> direct::getUnrolledWindow(const Tiling &tiling,
-                                                 const ConvShape &shape) {
-  // The multiplications in a loop's body, beyond which builds get slow.
-  constexpr int64_t kMaxUnrolled = 1600;
+                                                 const ConvShape &shape,
+                                                 const Target &target) {
   int64_t body =
       tiling.tile.getSize() * std::min(tiling.depth, shape.getGroupInputs());
   std::array<int64_t, 2> unrolled = {1, 1};
   int first = tiling.tile.rows > tiling.tile.columns ? 0 : 1;
   for (int axis : {first, 1 - first}) {
     int64_t size = shape.window.size[axis];
-    if (body * size <= kMaxUnrolled && size <= 16) {
+    if (body * size <= target.maxUnrolledProducts && size <= 16) {
       unrolled[axis] = size;
       body *= size;
     }

@@ -39,7 +39,8 @@ inline int64_t countPixelBlocks(const Tiling &tiling,
 /// an axis, or one. Neighbouring outputs share the inputs of an axis that is
 /// covered whole.
 std::array<int64_t, 2> getUnrolledWindow(const Tiling &tiling,
-                                         const graph::ConvShape &shape);
+                                         const graph::ConvShape &shape,
+                                         const Target &target);
 
 /// Returns why `tiling` cannot compute `workload`, or an empty string.
 StringRef whyIllegal(const Workload &workload, Form form, const Tiling &tiling);

@@ -40,7 +40,8 @@ static Vals addChannels(const ProductGrid &grid, const Contraction &factors,
                         ArrayRef<Val> sums) {
   KernelBuilder &b = grid.emitter.b;
   auto [height, width] = grid.shape.window.size;
-  auto [rows, columns] = direct::getUnrolledWindow(grid.tiling, grid.shape);
+  auto [rows, columns] =
+      direct::getUnrolledWindow(grid.tiling, grid.shape, grid.emitter.target);
   auto addRows = [&](const Index &y, const Vals &outer) {
     return b.loop(
         width / columns, "kx", outer, [&](const Index &x, Vals inner) {

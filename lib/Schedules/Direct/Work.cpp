@@ -49,7 +49,8 @@ static void addPortable(const Workload &workload, const Tiling &tiling,
   double products = inputs * real(window.getTaps());
 
   // The pixels that a tile reads in one iteration.
-  std::array<int64_t, 2> unrolled = direct::getUnrolledWindow(tiling, shape);
+  std::array<int64_t, 2> unrolled =
+      direct::getUnrolledWindow(tiling, shape, *workload.target);
   double iterations = steps, patch = 1;
   for (int axis : {0, 1}) {
     int64_t outputs = axis == 0 ? tiling.tile.rows : tiling.tile.columns;
@@ -83,8 +84,11 @@ static void addPortable(const Workload &workload, const Tiling &tiling,
            ? costs["direct.decode_instructions"] * products * width
            : 0);
   work.code = work.instructions / iterations;
-  work.registers = std::min(costs["direct.operand_registers"] *
-                                (inputValues + products / iterations * width),
+  // Halves take half the registers, but have partial sums of their own.
+  double operands = inputValues + products / iterations * width;
+  if (tiling.half)
+    operands = (operands + real(tiling.tile.getSize())) / 2;
+  work.registers = std::min(costs["direct.operand_registers"] * operands,
                             costs["direct.max_registers"]);
   if (workload.input.isTile) {
     work.waits = costs["direct.fused_iteration_waits"] * iterations +

@@ -96,10 +96,13 @@ void MatrixWork::add() {
       real(tiling.tile.channels / target.matrixSums.countRegisters('n'));
   if (tiling.core == graph::Core::Warpgroup)
     return addWarpgroup(rounds, rows, columns);
-  // A fragment of inputs is one instruction only from runs of local memory.
+  // The loads of 16 bytes that make a fragment. Inputs come so only from runs
+  // of local memory.
+  double perRow = real(target.matrixInputs.countRegisters()) / 4,
+         perColumn = real(target.matrixWeights.countRegisters()) / 4;
   bool byRegisters = input.isTile ? shape.getGroupInputs() <= 4 : stages == 0;
-  double inputLoads = rounds * rows * (byRegisters ? 4 : 1),
-         weightLoads = rounds * columns / 2;
+  double inputLoads = rounds * rows * perRow * (byRegisters ? 4 : 1),
+         weightLoads = rounds * columns * perColumn;
 
   work.matrixCycles = costs["matrix.multiply_cycles"] * rounds * rows * columns;
   work.instructions =
@@ -109,7 +112,7 @@ void MatrixWork::add() {
           inputLoads +
       costs["matrix.weight_instructions"] * weightLoads +
       costs["matrix.step_instructions"] * steps;
-  work.loadCycles = costs["matrix.input_cycles"] * rounds * rows +
+  work.loadCycles = costs["matrix.input_cycles"] * rounds * rows * perRow +
                     costs["matrix.weight_cycles"] * weightLoads;
   work.registers = costs["matrix.registers"] +
                    costs["matrix.row_registers"] * rows +
@@ -215,6 +218,9 @@ bool MatrixWork::addCopies() {
   work.registers +=
       inputCopies * (isRaw ? costs["buffered.copy_registers"]
                            : costs["buffered.prefetch_registers"]);
+  // Without asynchronous copies, the next step waits in registers.
+  if (workload.target->asyncCopy.empty())
+    work.registers += 4 * (weightCopies + (isRaw ? inputCopies : 0));
   return (isRaw || input.isTile) && !workload.isQuantized &&
          !workload.target->asyncCopy.empty();
 }

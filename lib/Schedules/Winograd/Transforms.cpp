@@ -1,6 +1,8 @@
 //===- Transforms.cpp - Winograd's two transforms -------------------------===//
 //
-// A work-item transforms four channels of one tile.
+// A work-item transforms four channels of one tile. Where a tile would not fit
+// in its registers it computes only one row, and reads the tile a row at a
+// time.
 //
 //===----------------------------------------------------------------------===//
 
@@ -73,11 +75,77 @@ static Val dot(ArrayRef<float> coefficients, ArrayRef<Val> values) {
   return sum;
 }
 
-/// Calls `store(row, values)` for each row of `matrix * x * matrix'`, where
-/// `load(row, column)` is `x`.
-static void applyBothSides(const Matrix &matrix,
-                           function_ref<Val(int64_t, int64_t)> load,
-                           function_ref<void(int64_t, ArrayRef<Val>)> store) {
+namespace {
+/// One work-item's tile, on both sides of a transform.
+struct TileLocator {
+  /// The outputs on a side of the tile, and the scratch's channels for a point.
+  int64_t size, channels;
+  /// The first of four channels, and the tile's column in the scratch.
+  Index channel, number;
+  /// The batch, row and column of the tile.
+  Coords tile;
+  /// The row of the result that it computes, unless it computes all.
+  std::optional<Index> ownRow;
+
+  Lanes inMap(const Index &row, int64_t column) const {
+    return getLanes(
+        {tile[0], channel, tile[1] * size + row, tile[2] * size + column}, kC,
+        4);
+  }
+  Lanes inScratch(const Index &row, int64_t column) const {
+    return getLanes(
+        {0, channel + (row * (size + 2) + column) * channels, 0, number}, kC,
+        4);
+  }
+};
+} // namespace
+
+using Load = function_ref<Val(const Index &row, int64_t column)>;
+
+static Val pick(KernelBuilder &b, ArrayRef<Val> values, const Index &which) {
+  Val picked = values.back();
+  for (int64_t i = std::ssize(values) - 1; i > 0; --i)
+    picked = b.select(Predicate::less(which, i), values[i - 1], picked);
+  return picked;
+}
+
+/// Returns row `own` of `matrix * x`.
+static Vals mixRows(KernelBuilder &b, const Matrix &matrix, const Index &own,
+                    Load load) {
+  int64_t size = std::ssize(matrix.front());
+  Vals coefficients;
+  for (int64_t column : llvm::seq(size))
+    coefficients.push_back(
+        pick(b,
+             llvm::map_to_vector(matrix,
+                                 [&](ArrayRef<float> row) {
+                                   return b.constant(row[column], b.getF32());
+                                 }),
+             own));
+  Vals zeros(size, b.splat(b.constant(0, b.getF32()), 4));
+  return b.loop(size, "row", zeros, [&](const Index &row, Vals sums) {
+    Val coefficient = pick(b, coefficients, row).named("coefficient");
+    for (int64_t column : llvm::seq(size))
+      sums[column] =
+          (sums[column] + load(row, column) * coefficient).named("mixed");
+    return sums;
+  });
+}
+
+/// Calls `store(row, values)` for the work-item's rows of `matrix * x *
+/// matrix'`, where `load(row, column)` is `x`.
+static void
+applyBothSides(KernelBuilder &b, const TileLocator &tile, const Matrix &matrix,
+               Load load,
+               function_ref<void(const Index &, ArrayRef<Val>)> store) {
+  auto finish = [&](const Index &row, ArrayRef<Val> mixed) {
+    store(row, llvm::map_to_vector(matrix, [&](ArrayRef<float> coefficients) {
+            return dot(coefficients, mixed);
+          }));
+  };
+  if (tile.ownRow)
+    return finish(*tile.ownRow, mixRows(b, matrix, *tile.ownRow, load));
+
   int64_t size = std::ssize(matrix.front());
   // `matrix * x`, by rows.
   SmallVector<Vals> left(matrix.size());
@@ -89,33 +157,8 @@ static void applyBothSides(const Matrix &matrix,
       row.push_back(dot(coefficients, values).named("mixed"));
   }
   for (int64_t row = 0; row < std::ssize(left); ++row)
-    store(row, llvm::map_to_vector(matrix, [&](ArrayRef<float> coefficients) {
-            return dot(coefficients, left[row]);
-          }));
+    finish(row, left[row]);
 }
-
-namespace {
-/// One work-item's tile, on both sides of a transform.
-struct TileLocator {
-  /// The outputs on a side of the tile, and the scratch's channels for a point.
-  int64_t size, channels;
-  /// The first of four channels, and the tile's column in the scratch.
-  Index channel, number;
-  /// The batch, row and column of the tile.
-  Coords tile;
-
-  Lanes inMap(int64_t row, int64_t column) const {
-    return getLanes(
-        {tile[0], channel, tile[1] * size + row, tile[2] * size + column}, kC,
-        4);
-  }
-  Lanes inScratch(int64_t row, int64_t column) const {
-    return getLanes(
-        {0, channel + (row * (size + 2) + column) * channels, 0, number}, kC,
-        4);
-  }
-};
-} // namespace
 
 /// Launches a work-item for each four of `channels` of each tile in `scratch`,
 /// which is a run of the tiles of an `output` map.
@@ -129,18 +172,22 @@ static void forEachTile(const OpEmitter &emitter, Op op, const View &scratch,
   // The slices of a map share a kernel, so each takes its start as a parameter.
   Index start = emitter.b.parameter("first_tile", first,
                                     std::max(first, count < total ? total : 0));
-  Cuboid run = Cuboid::whole({channels, count});
+  bool byRows = transformsByRows(emitter.target, size);
+  int64_t rows = std::is_same_v<Op, WinogradInputOp> ? size + 2 : size;
+  Cuboid run = Cuboid::whole({byRows ? rows : 1, channels, count});
   if (emitter.enclosing)
-    run = {{0, emitter.box.origin[kW]}, {channels, emitter.box.extents[kW]}};
-  View::Order order = {.laneAxis = 0,
-                       .itemAxis = scratch.getOrder().itemAxis == kC ? 0 : 1};
+    std::tie(run.origin[2], run.extents[2]) =
+        std::pair(emitter.box.origin[kW], emitter.box.extents[kW]);
+  View::Order order = {.laneAxis = 1,
+                       .itemAxis = scratch.getOrder().itemAxis == kC ? 1 : 2};
   int64_t padded = scratch.getShape()[kC] / countWinogradPoints(size);
   auto locate = [&](const Lanes &lanes) {
-    Index channel = lanes[0][0], number = lanes[0][1];
-    body({size, padded, channel, number,
-          emitter.b.split(start + number, tiles, {"n", "tile_y", "tile_x"})});
+    const Coords &at = lanes.front();
+    body({size, padded, at[1], at[2],
+          emitter.b.split(start + at[2], tiles, {"n", "tile_y", "tile_x"}),
+          byRows ? std::optional(at[0]) : std::nullopt});
   };
-  forEachVector(emitter, run, order, locate, {"c", "tile"});
+  forEachVector(emitter, run, order, locate, {"own_row", "c", "tile"});
 }
 
 static void emitTransform(const OpEmitter &emitter, WinogradInputOp op) {
@@ -154,16 +201,17 @@ static void emitTransform(const OpEmitter &emitter, WinogradInputOp op) {
       scratch.getShape()[kC] / countWinogradPoints(op.getSizeAttr().getInt());
   forEachTile(
       emitter, op, scratch, output, channels, [&](const TileLocator &tile) {
-        auto load = [&](int64_t row, int64_t column) {
+        auto load = [&](const Index &row, int64_t column) {
           return emitter.input.load(tile.inMap(row - pads[0], column - pads[1]),
                                     emitter.b.getF32());
         };
-        auto store = [&](int64_t row, ArrayRef<Val> values) {
+        auto store = [&](const Index &row, ArrayRef<Val> values) {
           for (int64_t column = 0; column < std::ssize(values); ++column)
             emitter.output.store(
                 Fragment{tile.inScratch(row, column), values[column]});
         };
-        applyBothSides(WinogradMatrices::get(tile.size).input, load, store);
+        applyBothSides(emitter.b, tile, WinogradMatrices::get(tile.size).input,
+                       load, store);
       });
 }
 
@@ -172,19 +220,20 @@ static void emitTransform(const OpEmitter &emitter, WinogradOutputOp op) {
   forEachTile(
       emitter, op, emitter.input, output, output[kC],
       [&](const TileLocator &tile) {
-        auto load = [&](int64_t row, int64_t column) {
+        auto load = [&](const Index &row, int64_t column) {
           return emitter.input.load(tile.inScratch(row, column),
                                     emitter.b.getF32());
         };
         // A row is stored at once, since its columns may be neighbours in
         // memory.
-        auto store = [&](int64_t row, ArrayRef<Val> values) {
+        auto store = [&](const Index &row, ArrayRef<Val> values) {
           SmallVector<Fragment, 0> fragments;
           for (int64_t column = 0; column < std::ssize(values); ++column)
             fragments.push_back({tile.inMap(row, column), values[column]});
           emitter.output.store(fragments);
         };
-        applyBothSides(WinogradMatrices::get(tile.size).output, load, store);
+        applyBothSides(emitter.b, tile, WinogradMatrices::get(tile.size).output,
+                       load, store);
       });
 }
 

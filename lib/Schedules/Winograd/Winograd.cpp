@@ -235,8 +235,10 @@ Dispatches WinogradAttr::getFeatures(const Workload &workload) const {
   auto addTransform = [&](int64_t channels, int64_t scratchChannels) {
     double map = real(shape.getPixels() * channels * workload.elementBits) / 8;
     double scratch = real(product.shape.width * scratchChannels) * 4;
-    dispatches.push_back(Features::stream(scratch + map / real(getSlices()),
-                                          costs["stream.waits"]));
+    double bytes = scratch + map / real(getSlices());
+    if (transformsByRows(*workload.target, getSize()))
+      bytes *= costs["stream.reread_traffic"];
+    dispatches.push_back(Features::stream(bytes, costs["stream.waits"]));
   };
   addTransform(shape.inputChannels, product.shape.inputChannels);
   addTransform(shape.channels * (1 + workload.residuals),
