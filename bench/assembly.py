@@ -41,9 +41,10 @@ class Syntax:
                 to = branch[1]
                 start = end + int(to) if to[0] == "-" else labels.get(to, end)
                 loops += [Counter(kinds[start:end])] if start < end else []
+        product = "matrix" if "matrix" in kinds else "multiply"
         main = max(
-            (loop for loop in loops if loop["matrix"] or loop["multiply"]),
-            key=lambda loop: (loop["matrix"], loop["multiply"], -loop.total()),
+            (loop for loop in loops if loop[product]),
+            key=lambda loop: (loop[product], -loop.total()),
             default=Counter(kinds),
         )
         return {kind: main[kind] for kind in KINDS}

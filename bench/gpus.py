@@ -53,6 +53,7 @@ def list_kernels(
         process.run([convc, "compile", model, "-o", plan, "--dump-dir", folder, *flags])
         flops: Counter[str] = Counter()
         described = json.loads(process.run([convc, "inspect", plan, "--json"]))
+        items = {d["kernel"]: d["workgroup_size"] for d in described["dispatches"]}
         for dispatch in described["dispatches"]:
             flops[dispatch["kernel"]] += dispatch["flops"]
         program = next(Path(folder).glob("*-plan.mlir")).read_text()
@@ -62,6 +63,7 @@ def list_kernels(
                 "kernel": name,
                 "source": Path(folder, f"{name}.cl").read_text(),
                 "flops": own,
+                "items": items[name],
                 "estimate": int(estimates.get(name, 0)),
             }
             for name, own in flops.items()
@@ -134,8 +136,11 @@ def format_networks(records: dict[tuple[str, ...], list[Record]]) -> str:
 
 
 def is_narrow(kernel: Record) -> bool:
-    """Tells whether a kernel fell back to 8 lanes. Arc's matrix unit has no more."""
-    return kernel["lanes"] == 8 and not kernel["matrix"]
+    """Tells whether a kernel has 8 lanes, where it could have had more.
+
+    Arc's matrix unit takes no more, and nor does a work-group of 8.
+    """
+    return kernel["lanes"] == 8 < kernel["items"] and not kernel["matrix"]
 
 
 def hold_targets(records: dict[tuple[str, ...], list[Record]]) -> bool:

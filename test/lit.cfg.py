@@ -62,6 +62,7 @@ features = {
     "oclgrind": which("oclgrind"),
     "opencl": has_device(),
     "ptxas": which("ptxas", path=config.environment["PATH"]) and libclc.exists(),
+    "rocm-device-libs": any(Path("/usr/lib").glob("*/amdgcn/bitcode")),
     "shared-models": models.is_dir(),
     "sshd": which("ssh") and Path("/usr/sbin/sshd").exists(),
     "stb": Path("/usr/include/stb").is_dir(),

@@ -5,7 +5,8 @@
 
 source "$(dirname "$0")/setup.sh"
 # Devices, and the tools that check kernels.
-install_packages glslang-tools libclc-22 libegl-mesa0 libgl1-mesa-dri oclgrind
+install_packages glslang-tools libclc-22 libegl-mesa0 libgl1-mesa-dri oclgrind \
+  rocm-device-libs
 # Remote tuning, the page of `convc inspect`, and the fuzzers.
 install_packages openssh-client openssh-server chromium fonts-dejavu-core \
   libclang-rt-22-dev

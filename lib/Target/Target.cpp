@@ -54,7 +54,6 @@ static void visitFields(T &target, Visit visit) {
   visit("driver_unrolls", target.driverUnrolls);
   visit("max_accumulators", target.maxAccumulators, 4, 256);
   visit("max_registers", target.maxRegisters, 0, 1e6);
-  visit("max_unrolled_products", target.maxUnrolledProducts, 1, 1600);
   visit("max_scratch_bytes", target.maxScratchBytes, 1, 2e9);
   visit("max_launch_multiplies", target.maxLaunchMultiplies, 0, 1e18);
   visit("max_launch_layers", target.maxLaunchLayers, 1, 64);
@@ -200,7 +199,8 @@ static llvm::Error checkFragments(const Target &target) {
       return makeError("the \"matrix_unit\" \"{0}\" has only the fragments "
                        "\"{1}\"",
                        unit, llvm::join(fragments, "\", \""));
-  if (target.matrixWarpgroups && !target.loadsMatrices())
+  if (target.matrixWarpgroups && !target.matrixUnit.empty() &&
+      !target.loadsMatrices())
     return makeError("\"matrix_warpgroups\" need the default fragments");
   return llvm::Error::success();
 }
@@ -237,8 +237,8 @@ Expected<Target> Target::parse(StringRef text) {
       name ? getBuiltIn(*name->getAsString()) : getGeneric();
   if (!base)
     return base;
-  // `convc devices --json` writes the two lists beside a profile.
-  for (StringRef key : {"base", "devices", "targets"})
+  // `convc devices --json` and `convc report` write more beside a profile.
+  for (StringRef key : {"base", "devices", "targets", "report"})
     object->erase(key);
   addImpliedFields(*object);
   return base->with(std::move(*object));

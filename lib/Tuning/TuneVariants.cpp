@@ -12,9 +12,6 @@
 using namespace convc;
 using namespace convc::tuning;
 
-/// A login and a driver's start may take this long, however small the budget.
-static constexpr double kConnectSeconds = 20;
-
 /// A worker may take this long to start and to build a whole network.
 static constexpr double kBuildSeconds = 600;
 

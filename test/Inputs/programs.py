@@ -1,5 +1,6 @@
 """Runs convc's programs from a test."""
 
+import ctypes
 import subprocess
 
 import numpy as np
@@ -28,3 +29,14 @@ def run_plan(plan, inputs, count, checker=(), program="convc-run"):
     if checker and done.stderr:
         raise RuntimeError(done.stderr[:1500])
     return [np.load(plan.with_name(f"output_{i}.npy")) for i in range(count)]
+
+
+def rewrite_plan(path, old, new):
+    """Replaces text of a plan's kernels with as much other text, and its checksum."""
+    plan = path.read_bytes()
+    assert old in plan and len(old) == len(new)
+    plan = plan.replace(old, new)[:-8]
+    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
+    xxh64.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64
+    xxh64.restype = ctypes.c_uint64
+    path.write_bytes(plan + xxh64(plan, len(plan), 0).to_bytes(8, "little"))

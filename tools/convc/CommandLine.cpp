@@ -13,6 +13,9 @@
 using namespace convc;
 namespace cl = llvm::cl;
 
+/// How long `convc report` tests a device, and then tunes on it.
+static constexpr double kReportSeconds = 60;
+
 namespace {
 /// Parses a string option that has a fixed set of values.
 class ChoiceParser : public cl::parser<std::string> {
@@ -52,11 +55,13 @@ struct CommandLine {
                          "List the devices and the built-in targets"};
   cl::SubCommand merge{"merge-tuning", "Merge tuning databases"};
   cl::SubCommand fit{"fit", "Fit a profile's cost model to tuning databases"};
+  cl::SubCommand survey{"report", "Test and time a device, for a bug report"};
 
   cl::SubCommandGroup compilers{&compile, &verify};
-  cl::SubCommandGroup deviceUsers{&compile, &verify, &devices};
+  cl::SubCommandGroup deviceUsers{&compile, &verify, &devices, &survey};
+  cl::SubCommandGroup tuners{&compile, &verify, &survey};
   cl::SubCommandGroup reporters{&inspect, &devices};
-  cl::SubCommandGroup writers{&compile, &merge, &fit};
+  cl::SubCommandGroup writers{&compile, &merge, &fit, &survey};
   cl::SubCommandGroup databaseReaders{&merge, &fit};
   cl::sub compiling{compilers};
 
@@ -119,10 +124,10 @@ struct CommandLine {
   cl::list<std::string> values{
       "input-value", compiling, cl::value_desc("name=number|file.npy"),
       cl::desc("Make an input a constant; repeatable")};
-  cl::opt<double> tune{"tune", compiling, cl::value_desc("seconds"),
+  cl::opt<double> tune{"tune", cl::sub(tuners), cl::value_desc("seconds"),
                        cl::desc("Measure schedules for this long")};
   cl::list<std::string> runners{
-      "runner", compiling, cl::value_desc("command"),
+      "runner", cl::sub(tuners), cl::value_desc("command"),
       cl::desc("Tune through this, as in 'ssh board'; repeatable")};
   File database{"tuning-db", compiling,
                 cl::desc("Tuned schedules; --tune adds to it")};
@@ -166,7 +171,7 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       (std::isnan(tune.getValue()) || tune <= 0 || tune > 1e6))
     return llvm::createStringError(
         "--tune needs a positive number of seconds, up to a million");
-  if (!runners.empty() && tune == 0)
+  if (!runners.empty() && tune == 0 && !survey)
     return llvm::createStringError("--runner needs --tune");
 
   int64_t bits = weights.empty() ? 0 : weights == "int8" ? 8 : 4;
@@ -227,13 +232,18 @@ static ExitStatus run(const CommandLine &line) {
   if (line.fit)
     return getStatus(tuning::runFit(llvm::to_vector(line.databases), line.start,
                                     line.output));
-  if (!line.compile && !line.verify)
-    return reportUsage(
-        llvm::createStringError("expected compile, verify, inspect, devices, "
-                                "merge-tuning or fit; see convc --help"));
+  if (!line.compile && !line.verify && !line.survey)
+    return reportUsage(llvm::createStringError(
+        "expected compile, verify, inspect, devices, "
+        "merge-tuning, fit or report; see convc --help"));
   Expected<CompileOptions> options = line.getCompileOptions();
   if (!options)
     return reportUsage(options.takeError());
+  if (line.survey) {
+    if (options->tuneSeconds == 0)
+      options->tuneSeconds = kReportSeconds;
+    return getStatus(tuning::runReport(*options, line.output));
+  }
   return getStatus(line.compile
                        ? runCompile(*options, tuning::chooseSetups, line.output)
                        : runVerify(*options, tuning::chooseSetups,

@@ -53,8 +53,6 @@ struct Target {
   int64_t maxAccumulators = 0;
   /// What a work-item has before it spills, or 0 if the tiles' own limits do.
   int64_t maxRegisters = 0;
-  /// The products that a register tile may unroll its window to.
-  int64_t maxUnrolledProducts = 0;
   int64_t maxScratchBytes = 0;
   /// Zero for no limit.
   int64_t maxLaunchMultiplies = 0;

@@ -15,6 +15,8 @@ FailureOr<std::vector<Setup>> chooseSetups(ArrayRef<CompileOptions> variants);
 LogicalResult runMerge(ArrayRef<std::string> databases, StringRef output);
 LogicalResult runFit(ArrayRef<std::string> databases, StringRef target,
                      StringRef output);
+/// Tests the device of `options`, and then tunes on it, each for `tuneSeconds`.
+LogicalResult runReport(const CompileOptions &options, StringRef output);
 
 } // namespace convc::tuning
 

@@ -31,6 +31,9 @@ struct Runner {
   bool isCpu() const { return device.type == "cpu"; }
 };
 
+/// A login and a driver's start may take this long, however small the budget.
+constexpr double kConnectSeconds = 20;
+
 /// Returns a runner for each of `commands`, which all reach the same kind of
 /// device, or without commands one for this machine.
 Expected<std::vector<Runner>> connect(ArrayRef<std::string> commands,

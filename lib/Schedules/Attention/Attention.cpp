@@ -13,8 +13,8 @@ using graph::Core;
 #include "Attention/Attrs.cpp.inc"
 
 /// What a lane of the matrix core may hold of queries, scores and sums, unless
-/// the target has a limit; and what it then needs beside them.
-static constexpr int64_t kMaxRegisters = 216, kOtherRegisters = 40;
+/// the target has a limit.
+static constexpr double kMaxRegisters = 216;
 
 void schedule::registerAttention(ScheduleDialect &dialect) {
   dialect.add<AttentionAttr>();
@@ -116,10 +116,12 @@ StringRef AttentionAttr::whyIllegal(const Workload &workload) const {
                      getQueries() % (getTile() * sums.countLanes('m')) != 0))
     return "its tile and its queries are not whole fragments of the matrix "
            "unit";
-  int64_t limit = target.maxRegisters
-                      ? target.getRegisters(true) - kOtherRegisters
-                      : kMaxRegisters;
-  if (isMatrix() && countRegisters(*this, workload) > limit)
+  double others = target.costs["attention.matrix_registers"] +
+                  target.costs["unit.registers"];
+  if (isMatrix() &&
+      real(countRegisters(*this, workload)) >
+          (target.maxRegisters ? real(target.getRegisters(true)) - others
+                               : kMaxRegisters))
     return "its tile does not fit in registers";
   if (getItems(target) > target.maxWorkgroupSize)
     return "its work-group is too large";
@@ -187,7 +189,8 @@ Dispatches AttentionAttr::getFeatures(const Workload &workload) const {
             .items = getItems(target),
             .localBytes = countLocalBytes(*this, workload),
             .registers = real(countRegisters(*this, workload)) +
-                         costs["attention.registers"],
+                         (isMatrix() ? costs["attention.matrix_registers"]
+                                     : costs["attention.registers"]),
             .groupBytes = real(op.keys + getQueries()) * rowBytes};
 
   // One step: its softmax, and then its products.

@@ -38,19 +38,59 @@ StringRef DirectAttr::getName(const Workload &) const {
 
 Shape DirectAttr::getSizes() const { return schedule::getSizes(*getTiling()); }
 
-std::array<int64_t, 2> direct::getUnrolledWindow(const Tiling &tiling,
-                                                 const ConvShape &shape,
-                                                 const Target &target) {
-  int64_t body =
-      tiling.tile.getSize() * std::min(tiling.depth, shape.getGroupInputs());
+int64_t direct::countPatch(const ConvShape &shape, const Tiling &tiling,
+                           std::array<int64_t, 2> unrolled) {
+  int64_t patch = 1;
+  for (int axis : {0, 1}) {
+    int64_t outputs = axis == 0 ? tiling.tile.rows : tiling.tile.columns;
+    int64_t span =
+        (outputs - 1) * shape.window.strides[axis] + shape.window.getSpan(axis);
+    patch *=
+        unrolled[axis] > 1 ? std::min(span, outputs * unrolled[axis]) : outputs;
+  }
+  return patch;
+}
+
+double direct::countOperandRegisters(const Workload &workload,
+                                     const Tiling &tiling,
+                                     std::array<int64_t, 2> unrolled) {
+  const Costs &costs = workload.target->costs;
+  ConvShape shape = workload.pad(tiling);
+  int64_t width = tiling.tile.channels;
+  int64_t inputs = countPatch(shape, tiling, unrolled) *
+                   (shape.getGroupOutputs() >= width ? 1 : width);
+  double operands = real((inputs + countElements(unrolled) * width) *
+                         std::min(tiling.depth, shape.getGroupInputs()));
+  // Halves take half the registers, but have partial sums of their own.
+  if (tiling.half)
+    operands = (operands + real(tiling.tile.getSize())) / 2;
+  return std::min(costs["direct.operand_registers"] * operands,
+                  costs["direct.max_registers"]);
+}
+
+std::array<int64_t, 2> direct::getUnrolledWindow(const Workload &workload,
+                                                 const Tiling &tiling) {
+  // The multiplications in a loop's body, beyond which builds get slow.
+  constexpr int64_t kMaxUnrolled = 1600;
+  const Target &target = *workload.target;
+  const ConvShape &shape = workload.shape;
+  auto fits = [&](std::array<int64_t, 2> wider) {
+    int64_t outputs = tiling.tile.getSize();
+    return outputs * std::min(tiling.depth, shape.getGroupInputs()) *
+                   countElements(wider) <=
+               kMaxUnrolled &&
+           (target.maxRegisters == 0 ||
+            countOperandRegisters(workload, tiling, wider) +
+                    target.costs["unit.registers"] <=
+                real(target.maxRegisters - outputs));
+  };
   std::array<int64_t, 2> unrolled = {1, 1};
   int first = tiling.tile.rows > tiling.tile.columns ? 0 : 1;
   for (int axis : {first, 1 - first}) {
-    int64_t size = shape.window.size[axis];
-    if (body * size <= target.maxUnrolledProducts && size <= 16) {
-      unrolled[axis] = size;
-      body *= size;
-    }
+    std::array<int64_t, 2> wider = unrolled;
+    wider[axis] = shape.window.size[axis];
+    if (wider[axis] <= 16 && fits(wider))
+      unrolled = wider;
   }
   return unrolled;
 }

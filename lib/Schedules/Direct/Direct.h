@@ -38,9 +38,15 @@ inline int64_t countPixelBlocks(const Tiling &tiling,
 /// Returns the rows and columns of the window that one iteration covers: all of
 /// an axis, or one. Neighbouring outputs share the inputs of an axis that is
 /// covered whole.
-std::array<int64_t, 2> getUnrolledWindow(const Tiling &tiling,
-                                         const graph::ConvShape &shape,
-                                         const Target &target);
+std::array<int64_t, 2> getUnrolledWindow(const Workload &workload,
+                                         const Tiling &tiling);
+
+/// Returns the pixels that one iteration reads, if it covers `unrolled`.
+int64_t countPatch(const graph::ConvShape &shape, const Tiling &tiling,
+                   std::array<int64_t, 2> unrolled);
+/// Returns the registers that hold its inputs and its weights.
+double countOperandRegisters(const Workload &workload, const Tiling &tiling,
+                             std::array<int64_t, 2> unrolled);
 
 /// Returns why `tiling` cannot compute `workload`, or an empty string.
 StringRef whyIllegal(const Workload &workload, Form form, const Tiling &tiling);

@@ -34,14 +34,14 @@ static SmallVector<Lanes, 0> getTile(const ProductGrid &grid,
 }
 
 /// Adds to `sums` the products of `count` input channels from `first`, at every
-/// tap of the window.
-static Vals addChannels(const ProductGrid &grid, const Contraction &factors,
-                        ArrayRef<Lanes> tile, const Index &first, int64_t count,
-                        ArrayRef<Val> sums) {
+/// tap of the window. One iteration covers the part that is `unrolled`.
+static Vals addChannels(const ProductGrid &grid,
+                        std::array<int64_t, 2> unrolled,
+                        const Contraction &factors, ArrayRef<Lanes> tile,
+                        const Index &first, int64_t count, ArrayRef<Val> sums) {
   KernelBuilder &b = grid.emitter.b;
   auto [height, width] = grid.shape.window.size;
-  auto [rows, columns] =
-      direct::getUnrolledWindow(grid.tiling, grid.shape, grid.emitter.target);
+  auto [rows, columns] = unrolled;
   auto addRows = [&](const Index &y, const Vals &outer) {
     return b.loop(
         width / columns, "kx", outer, [&](const Index &x, Vals inner) {
@@ -55,7 +55,8 @@ static Vals addChannels(const ProductGrid &grid, const Contraction &factors,
   return b.loop(height / rows, "ky", sums, addRows);
 }
 
-static void generateTile(const ProductGrid &grid) {
+static void generateTile(const ProductGrid &grid,
+                         std::array<int64_t, 2> unrolled) {
   KernelBuilder &b = grid.emitter.b;
   const Tiling &tiling = grid.tiling;
 
@@ -80,19 +81,23 @@ static void generateTile(const ProductGrid &grid) {
   Vals sums = grid.core->begin(tile);
   sums =
       b.loop(steps, "step", sums, [&](const Index &step, const Vals &carried) {
-        return addChannels(grid, factors, tile, step * stride + own,
+        return addChannels(grid, unrolled, factors, tile, step * stride + own,
                            tiling.depth, carried);
       });
   if (rest > 0)
-    sums = addChannels(grid, factors, tile, own + steps * stride,
+    sums = addChannels(grid, unrolled, factors, tile, own + steps * stride,
                        std::min(rest, tiling.depth), sums);
   grid.finish(tile, grid.core->finish(tile, std::move(sums)),
               Predicate::less(number, countElements(tiles)));
 }
 
-void DirectAttr::emitOp(const Workload &, const OpEmitter &emitter) const {
+void DirectAttr::emitOp(const Workload &workload,
+                        const OpEmitter &emitter) const {
   ProductGrid grid(emitter, *getTiling());
   bool channelsFirst = emitter.output.getView().getOrder().itemAxis == kC;
   grid.run(direct::countPixelBlocks(grid.tiling, grid.boxed), channelsFirst,
-           /*hasBarriers=*/false, [&] { generateTile(grid); });
+           /*hasBarriers=*/false, [&] {
+             generateTile(grid,
+                          direct::getUnrolledWindow(workload, grid.tiling));
+           });
 }

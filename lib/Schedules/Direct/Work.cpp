@@ -48,17 +48,9 @@ static void addPortable(const Workload &workload, const Tiling &tiling,
                                             : steps * real(depth);
   double products = inputs * real(window.getTaps());
 
-  // The pixels that a tile reads in one iteration.
-  std::array<int64_t, 2> unrolled =
-      direct::getUnrolledWindow(tiling, shape, *workload.target);
-  double iterations = steps, patch = 1;
-  for (int axis : {0, 1}) {
-    int64_t outputs = axis == 0 ? tiling.tile.rows : tiling.tile.columns;
-    int64_t span = (outputs - 1) * window.strides[axis] + window.getSpan(axis);
-    patch *= real(unrolled[axis] > 1 ? std::min(span, outputs * unrolled[axis])
-                                     : outputs);
-    iterations *= real(window.size[axis]) / real(unrolled[axis]);
-  }
+  std::array<int64_t, 2> unrolled = direct::getUnrolledWindow(workload, tiling);
+  double iterations = steps * real(window.getTaps() / countElements(unrolled)),
+         patch = real(direct::countPatch(shape, tiling, unrolled));
 
   bool sharesInput = shape.getGroupOutputs() >= tiling.tile.channels;
   double width = real(tiling.tile.channels);
@@ -84,12 +76,7 @@ static void addPortable(const Workload &workload, const Tiling &tiling,
            ? costs["direct.decode_instructions"] * products * width
            : 0);
   work.code = work.instructions / iterations;
-  // Halves take half the registers, but have partial sums of their own.
-  double operands = inputValues + products / iterations * width;
-  if (tiling.half)
-    operands = (operands + real(tiling.tile.getSize())) / 2;
-  work.registers = std::min(costs["direct.operand_registers"] * operands,
-                            costs["direct.max_registers"]);
+  work.registers = direct::countOperandRegisters(workload, tiling, unrolled);
   if (workload.input.isTile) {
     work.waits = costs["direct.fused_iteration_waits"] * iterations +
                  costs["direct.fused_weight_waits"] * weightLoads;

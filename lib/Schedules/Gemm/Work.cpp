@@ -42,7 +42,8 @@ static void addPortable(const Workload &workload, const Tiling &tiling,
   work.registers =
       costs["gemm.pixel_registers"] * real(tiling.tile.columns) +
       costs["gemm.channel_registers"] * real(tiling.tile.channels) +
-      costs["gemm.prefetch_registers"] * (inputLoads + weightLoads);
+      costs["gemm.prefetch_registers"] * (inputLoads + weightLoads) +
+      costs["gemm.operand_registers"] * 4 * localLoads / steps;
   work.groupBytes = pixels * real(shape.getDepth() * workload.elementBits) / 8;
   addInlinedWindow(workload, steps * inputLoads, steps, /*isStaged=*/true,
                    work);
@@ -117,6 +118,9 @@ void MatrixWork::add() {
   work.registers = costs["matrix.registers"] +
                    costs["matrix.row_registers"] * rows +
                    costs["matrix.column_registers"] * columns;
+  // Each load of a swizzled row then has an address of its own.
+  if (!target.loadsMatrices())
+    work.registers += 2 * perRow * rounds / steps;
   work.groupBytes =
       costs["matrix.weight_traffic"] * steps *
       real(tiling.depth * tiling.getChannelBlock() * workload.weightBits) / 8;

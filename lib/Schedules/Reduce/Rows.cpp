@@ -27,8 +27,8 @@ bool reduce::holdsRows(graph::NormalizeOp op) {
 
 /// Returns the teams for `rows` of `vectors`. They grow until their members
 /// hold few vectors, and further while the device or the work-group has room.
-static Teams sizeTeams(const OpEmitter &emitter, int64_t rows,
-                       int64_t vectors) {
+static Teams sizeTeams(const OpEmitter &emitter, int64_t rows, int64_t vectors,
+                       int64_t width) {
   // Beyond this many members, joining their values takes another barrier.
   constexpr int64_t kCheapMembers = 16;
   const Target &target = emitter.target;
@@ -38,10 +38,15 @@ static Teams sizeTeams(const OpEmitter &emitter, int64_t rows,
     items = emitter.enclosing->items;
     wanted = items / 2 + 1;
   }
+  // Its vectors may take half of a member's registers.
+  int64_t most =
+      target.maxRegisters
+          ? std::clamp<int64_t>(target.maxRegisters / 2 / width, 1, 8)
+          : 8;
   int64_t members = 1;
   auto gains = [&] {
     if (members >= kCheapMembers)
-      return vectors > 8 * members;
+      return vectors > most * members;
     return vectors > 4 * members ||
            (vectors > members && rows * members < wanted);
   };
@@ -102,7 +107,7 @@ void reduce::emitRows(const Workload &workload, const OpEmitter &emitter) {
   Shape pixels = {box.extents[kN], 1, box.extents[kH], box.extents[kW]};
   int64_t rows = countElements(pixels),
           vectors = ceilDiv(box.extents[kC], width);
-  Teams teams = sizeTeams(emitter, rows, vectors);
+  Teams teams = sizeTeams(emitter, rows, vectors, width);
   Launch launch = {.groups = ceilDiv(rows, teams.count),
                    .items = teams.count * teams.members,
                    .synchronizes = teams.members > 1};

@@ -2,7 +2,6 @@
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """The emulated copies catch a kernel that waits for one stage too few."""
 
-import ctypes
 import json
 import re
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from conv_reference import convolve
 from graph_text import Function, format_schedule
-from programs import call, run_plan
+from programs import call, rewrite_plan, run_plan
 from tolerances import TOLERANCES, find_mismatch
 
 rng = np.random.default_rng(0)
@@ -45,13 +44,7 @@ def compile_layer(integer, **fields):
     return Path("plan").read_bytes(), x, y
 
 
-def find_fault(plan, x, y):
-    """Runs `plan`, with its checksum made anew."""
-    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
-    xxh64.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64
-    xxh64.restype = ctypes.c_uint64
-    checksum = xxh64(plan, len(plan) - 8, 0)
-    Path("plan").write_bytes(plan[:-8] + checksum.to_bytes(8, "little"))
+def find_fault(x, y):
     return find_mismatch(*run_plan(Path("plan"), [x], 1), y, TOLERANCES["f16"])
 
 
@@ -62,9 +55,9 @@ for integer, fields, pending in [
     (False, {"depth": 32, "slabs": 0, "resident": "true"}, 0),
 ]:
     plan, x, y = compile_layer(integer, **fields)
-    assert find_fault(plan, x, y) is None, fields
+    assert find_fault(x, y) is None, fields
     # A plan holds its kernels as text.
     (wait,) = re.findall(rb"await_copies\(\d\)", plan)
     assert wait == b"await_copies(%d)" % pending, fields
-    short = plan.replace(wait, b"await_copies(%d)" % (pending + 1))
-    assert find_fault(short, x, y), fields
+    rewrite_plan(Path("plan"), wait, b"await_copies(%d)" % (pending + 1))
+    assert find_fault(x, y), fields

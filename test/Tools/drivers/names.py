@@ -18,16 +18,21 @@ def describe(name, version):
 built_in = {target["name"]: target for target in describe("x", "x")["targets"]}
 for name, version, shown, family in [
     (OLD, "OpenCL 2.0 Adreno(TM) 540", f"{OLD} 540", "adreno"),
-    (OLD, "OpenCL 2.0 Adreno(TM) 642L", f"{OLD} 642L", "adreno"),
-    (f"{OLD} 750", "OpenCL 3.0 Adreno(TM) 750", f"{OLD} 750", "adreno"),
-    ("FD740", "OpenCL 3.0", "FD740", "adreno"),
-    ("FD618", "OpenCL 3.0", "FD618", "adreno"),
-    ("Immortalis-G925 MC12", "OpenCL 3.0", "Immortalis-G925 MC12", "mali"),
+    (OLD, "OpenCL 2.0 Adreno(TM) 642L", f"{OLD} 642L", "adreno-6xx"),
+    (f"{OLD} 750", "OpenCL 3.0 Adreno(TM) 750", f"{OLD} 750", "adreno-7xx"),
+    ("FD740", "OpenCL 3.0", "FD740", "adreno-7xx"),
+    ("FD618", "OpenCL 3.0", "FD618", "adreno-6xx"),
+    ("Immortalis-G925 MC12", "OpenCL 3.0", "Immortalis-G925 MC12", "mali-valhall"),
+    ("Mali-G52 MC2", "OpenCL 2.1", "Mali-G52 MC2", "mali-bifrost"),
+    ("Mali-T860", "OpenCL 1.2", "Mali-T860", "mali"),
+    ("gfx1103", "OpenCL 2.0", "gfx1103", "amd-rdna3"),
+    ("Apple M2", "OpenCL 1.2", "Apple M2", "apple"),
     ("FDX 9", "OpenCL 3.0", "FDX 9", "generic"),
 ]:
     found = describe(name, version)
     assert found["name"] == shown, found["name"]
-    assert found["launch_microseconds"] == built_in[family]["launch_microseconds"], name
+    for field in "launch_microseconds", "lanes_per_unit", "bandwidth_gb_s":
+        assert found[field] == built_in[family][field], name
 
 
 def write_database(*devices):
