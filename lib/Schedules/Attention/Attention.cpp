@@ -14,7 +14,7 @@ using graph::Core;
 
 /// What a lane of the matrix core may hold of queries, scores and sums, unless
 /// the target has a limit.
-static constexpr double kMaxRegisters = 216;
+static constexpr int64_t kMaxRegisters = 216;
 
 void schedule::registerAttention(ScheduleDialect &dialect) {
   dialect.add<AttentionAttr>();
@@ -83,6 +83,20 @@ static int64_t countRegisters(AttentionAttr schedule,
           countSums(schedule, workload));
 }
 
+/// Returns those, and what else a work-item holds, such as a bias for each
+/// score.
+static double estimateRegisters(AttentionAttr schedule,
+                                const Workload &workload) {
+  const Target &target = *workload.target;
+  graph::ComputeOp scores = workload.attention->scores;
+  int64_t operands = std::ssize(scores.getExtras()) * schedule.getTile() *
+                     schedule.getKeys() / schedule.getMembers(target);
+  return real(countRegisters(schedule, workload)) +
+         target.costs["attention.operand_registers"] * real(operands) +
+         (schedule.isMatrix() ? target.costs["attention.matrix_registers"]
+                              : target.costs["attention.registers"]);
+}
+
 /// Returns whether a team's scores can become the next product's inputs without
 /// leaving the team: each member holds its own part of those, or else all.
 static bool keepsScores(const Target &target) {
@@ -116,12 +130,11 @@ StringRef AttentionAttr::whyIllegal(const Workload &workload) const {
                      getQueries() % (getTile() * sums.countLanes('m')) != 0))
     return "its tile and its queries are not whole fragments of the matrix "
            "unit";
-  double others = target.costs["attention.matrix_registers"] +
-                  target.costs["unit.registers"];
   if (isMatrix() &&
-      real(countRegisters(*this, workload)) >
-          (target.maxRegisters ? real(target.getRegisters(true)) - others
-                               : kMaxRegisters))
+      (target.maxRegisters ? estimateRegisters(*this, workload) +
+                                     target.costs["unit.registers"] >
+                                 real(target.getRegisters(true))
+                           : countRegisters(*this, workload) > kMaxRegisters))
     return "its tile does not fit in registers";
   if (getItems(target) > target.maxWorkgroupSize)
     return "its work-group is too large";
@@ -188,9 +201,7 @@ Dispatches AttentionAttr::getFeatures(const Workload &workload) const {
   Work work{.groups = op.heads * ceilDiv(op.queries, getQueries()),
             .items = getItems(target),
             .localBytes = countLocalBytes(*this, workload),
-            .registers = real(countRegisters(*this, workload)) +
-                         (isMatrix() ? costs["attention.matrix_registers"]
-                                     : costs["attention.registers"]),
+            .registers = estimateRegisters(*this, workload),
             .groupBytes = real(op.keys + getQueries()) * rowBytes};
 
   // One step: its softmax, and then its products.

@@ -57,14 +57,17 @@ double direct::countOperandRegisters(const Workload &workload,
   const Costs &costs = workload.target->costs;
   ConvShape shape = workload.pad(tiling);
   int64_t width = tiling.tile.channels;
-  int64_t inputs = countPatch(shape, tiling, unrolled) *
-                   (shape.getGroupOutputs() >= width ? 1 : width);
+  int64_t patch = countPatch(shape, tiling, unrolled);
+  int64_t inputs = patch * (shape.getGroupOutputs() >= width ? 1 : width);
   double operands = real((inputs + countElements(unrolled) * width) *
                          std::min(tiling.depth, shape.getGroupInputs()));
   // Halves take half the registers, but have partial sums of their own.
   if (tiling.half)
     operands = (operands + real(tiling.tile.getSize())) / 2;
-  return std::min(costs["direct.operand_registers"] * operands,
+  // Each pixel of a window has an address, and a test of its bounds.
+  double pixels = shape.window.getTaps() > 1 ? real(patch) : 0;
+  return std::min(costs["direct.operand_registers"] * operands +
+                      costs["direct.pixel_registers"] * pixels,
                   costs["direct.max_registers"]);
 }
 

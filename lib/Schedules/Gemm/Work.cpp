@@ -118,9 +118,16 @@ void MatrixWork::add() {
   work.registers = costs["matrix.registers"] +
                    costs["matrix.row_registers"] * rows +
                    costs["matrix.column_registers"] * columns;
-  // Each load of a swizzled row then has an address of its own.
-  if (!target.loadsMatrices())
+  // The coefficients above include these two for the default fragments.
+  if (!target.loadsMatrices()) {
+    // Each load of a swizzled row has an address of its own.
     work.registers += 2 * perRow * rounds / steps;
+    auto zeros = cast<graph::ProductOp>(workload.op).getZeroPoints();
+    work.registers +=
+        real(target.matrixSums.countRegisters()) *
+        ((rows + (zeros[0] ? 1 : 0)) * (columns + (zeros[1] ? 1 : 0)) -
+         rows * columns);
+  }
   work.groupBytes =
       costs["matrix.weight_traffic"] * steps *
       real(tiling.depth * tiling.getChannelBlock() * workload.weightBits) / 8;
