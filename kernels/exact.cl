@@ -1,17 +1,18 @@
 // Arithmetic that rounds as a host's does. OpenCL C lets a quotient be 2.5 ulp
-// off, a root 3 and a power 16, and lets a product fuse with a sum. But fma
-// rounds once, so it gives the remainder that corrects an estimate.
+// off, a root 3 and a power 16, and lets a product fuse with a sum. But the
+// remainder `a - x * y`, rounded once, corrects an estimate.
 
 #define DEFINE_EXACT(n)                                                        \
   float##n exact_mulf##n(float##n a, float##n b) {                             \
-    return a * b == 0.0f ? a * b : fma(a, b, (float##n)(0.0f));                \
+    return ROUNDED_PRODUCT(n, a, b);                                           \
   }                                                                            \
   float##n exact_divf##n(float##n a, float##n b) {                             \
-    float##n estimate = a / b, error = fma(-estimate, b, a) / b;               \
+    float##n estimate = a / b, error = REMAINDER(n, a, estimate, b) / b;       \
     return isfinite(error) && error != 0.0f ? estimate + error : estimate;     \
   }                                                                            \
   float##n exact_sqrt##n(float##n a) {                                         \
-    float##n root = sqrt(a), error = fma(-root, root, a) / (2.0f * root);      \
+    float##n root = sqrt(a),                                                   \
+             error = REMAINDER(n, a, root, root) / (2.0f * root);              \
     return isfinite(error) ? root + error : root;                              \
   }                                                                            \
   float##n exact_rsqrt##n(float##n a) {                                        \

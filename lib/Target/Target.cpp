@@ -51,6 +51,7 @@ static void visitFields(T &target, Visit visit) {
   visit("storage", target.storage, Choices{"buffer", "image"});
   visit("staging", target.staging);
   visit("round_by_adding", target.roundByAdding);
+  visit("fused_multiply_add", target.fusedMultiplyAdd);
   visit("driver_unrolls", target.driverUnrolls);
   visit("max_accumulators", target.maxAccumulators, 4, 256);
   visit("max_registers", target.maxRegisters, 0, 1e6);

@@ -1,5 +1,7 @@
 // RUN: rm -rf %t && convc compile %s --target generic -o %t.plan --dump-dir %t
 // RUN: cat %t/*.cl | FileCheck %s
+// RUN: rm -rf %t && convc compile %s --target adreno -o %t.plan --dump-dir %t
+// RUN: cat %t/*.cl | FileCheck %s --implicit-check-not='fma('
 
 // A CPU's quotients are right without help, so no run on one shows a lost mark.
 // Here the divisor's sign comes from a map of its own.

@@ -48,6 +48,8 @@ struct Target {
   bool staging = false;
   /// Whether an addition rounds a float to an integer faster than a conversion.
   bool roundByAdding = false;
+  /// Whether OpenCL C's fma is an instruction.
+  bool fusedMultiplyAdd = false;
   /// Whether the driver may unroll a loop of sums. Some then spill.
   bool driverUnrolls = false;
   int64_t maxAccumulators = 0;

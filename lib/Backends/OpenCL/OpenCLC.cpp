@@ -358,6 +358,7 @@ static StringRef getImageSuffix(Type texel) {
 std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
                                              ArrayRef<Expression> operands) {
   if (needsExactHelper(op)) {
+    require(target.fusedMultiplyAdd ? "exact_fused" : "exact_split");
     require("exact");
     return call("exact_" + op->getName().stripDialect() +
                     getWidthSuffix(op->getResult(0).getType()),

@@ -1,5 +1,7 @@
 # REQUIRES: opencl
 # RUN: %python %s
+# RUN: echo '{"fused_multiply_add": false}' > %t.json
+# RUN: %python %s --target %t.json
 """Arithmetic that feeds a rounding, a comparison, an integer cast or an index.
 
 The arguments are flags for the compiler.
