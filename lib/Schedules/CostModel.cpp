@@ -73,6 +73,13 @@ static double blend(std::initializer_list<double> terms) {
   return std::sqrt(sum);
 }
 
+double schedule::getRegisterPressure(const Features &features,
+                                     const Target &target) {
+  int64_t limit = target.getRegisters(features.matrixCycles > 0);
+  double registers = features.registers + target.costs["unit.registers"];
+  return limit > 0 ? registers / real(limit) : 0;
+}
+
 double schedule::estimateUnits(const Features &features, const Target &target) {
   constexpr double kMaxGroupsPerUnit = 32, kMaxItemsPerUnit = 2048;
   constexpr int64_t kReservedLocalBytes = 1024;
@@ -102,10 +109,8 @@ double schedule::estimateUnits(const Features &features, const Target &target) {
   cycles += latency * (costs["unit.start_waits"] +
                        features.code / costs["unit.code_per_wait"]);
   // A kernel that spills is taken only if every other spills more.
-  double registers = features.registers + costs["unit.registers"];
-  double limit = real(target.getRegisters(features.matrixCycles > 0));
-  if (limit > 0 && registers > limit)
-    cycles *= 4 * std::pow(registers / limit, 4);
+  if (double pressure = getRegisterPressure(features, target); pressure > 1)
+    cycles *= 16 * std::pow(pressure, 4);
   return cycles / (target.clockGHz * 1e9);
 }
 

@@ -31,9 +31,9 @@ static StringRef getFunction(Operation *op) {
       .Case("math.absf", "fabs")
       .Case("math.powf", "pow")
       .Case("math.roundeven", "rint")
-      .Cases({"math.atan2", "math.ceil", "math.cos", "math.erf", "math.exp",
-              "math.expm1", "math.floor", "math.fma", "math.log", "math.log1p",
-              "math.rsqrt", "math.sin", "math.sqrt", "math.tanh"},
+      .Cases({"math.atan2", "math.ceil", "math.cos", "math.exp", "math.expm1",
+              "math.floor", "math.fma", "math.log", "math.log1p", "math.rsqrt",
+              "math.sin", "math.sqrt", "math.tanh"},
              op->getName().stripDialect())
       .Default("");
 }
@@ -362,6 +362,11 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
     require("exact");
     return call("exact_" + op->getName().stripDialect() +
                     getWidthSuffix(op->getResult(0).getType()),
+                operands);
+  }
+  if (isa<mlir::math::ErfOp>(op)) {
+    require("erf");
+    return call("lanes_erf" + getWidthSuffix(op->getResult(0).getType()),
                 operands);
   }
   if (StringRef function = getFunction(op); !function.empty())

@@ -147,19 +147,23 @@ static void forEachWarpgroupTile(const Workload &workload, int64_t least,
         }
 }
 
-/// Visits the schedule if it is legal, and returns whether it is.
-static bool add(const Workload &workload, const Tiling &tiling, int64_t stages,
+/// Visits the schedule if it is legal.
+static void add(const Workload &workload, const Tiling &tiling, int64_t stages,
                 Visit visit) {
-  if (!gemm::whyIllegal(workload, tiling, stages).empty())
-    return false;
-  visit(GemmAttr::get(workload.op->getContext(), tiling, stages));
-  return true;
+  if (gemm::whyIllegal(workload, tiling, stages).empty())
+    visit(GemmAttr::get(workload.op->getContext(), tiling, stages));
 }
 
-/// Returns whether the matrix core has any candidate.
+/// Returns whether the matrix core has a candidate that does not spill.
 static bool addMatrixTiles(const Workload &workload, Visit visit) {
   const Target &target = *workload.target;
   bool isFound = false;
+  auto visitAndNote = [&](Schedule schedule) {
+    isFound =
+        isFound || getRegisterPressure(schedule.getFeatures(workload).front(),
+                                       target) <= 1;
+    visit(schedule);
+  };
   auto addStages = [&](Tiling tiling) {
     int64_t steps = gemm::countSteps(workload, tiling);
     int64_t groups = gemm::countPixelBlocks(workload, tiling) *
@@ -170,7 +174,7 @@ static bool addMatrixTiles(const Workload &workload, Visit visit) {
       if (stages <= steps && (stages != 2 || steps <= 4) &&
           (stages != 6 || groups <= 2 * target.computeUnits) &&
           (stages != 0 || workload.shape.isPointwise()))
-        isFound |= add(workload, tiling, stages, visit);
+        add(workload, tiling, stages, visitAndNote);
   };
   forEachMatrixTile(workload, 2, kMaxItems / target.matrixSums.countLanes(),
                     addStages);
