@@ -188,7 +188,7 @@ def main() -> None:
     for stem, given in ("output", inputs), ("other", others):
         feeds = {name: x.numpy() for name, x in zip(names, given, strict=True)}
         arrays |= {f"{stem}_{i}": y for i, y in enumerate(session.run(None, feeds))}
-    np.savez(args.folder / "arrays.npz", **arrays)
+    np.savez(args.folder / "arrays.npz", allow_pickle=False, **arrays)
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ def list_models(args: argparse.Namespace) -> list[tuple[str, str, Path]]:
 
 
 def get_share(kernels: list[Record], key: str, least: float) -> float:
-    """Returns the share of the arithmetic in kernels whose `key` is at least `least`."""
+    """Returns the share of the arithmetic in kernels whose `key` reaches `least`."""
     flops = sum(kernel["flops"] for kernel in kernels if kernel[key] >= least)
     return flops / max(1, sum(kernel["flops"] for kernel in kernels))
 
@@ -176,7 +176,8 @@ def main() -> int:
     tools = Path.home() / ".cache/convc-compilers"
     add("--tools", type=options.absolute_path, default=tools, metavar="DIR")
     args = options.parse(parser)
-    results, records = Results(args.json, flags=args.flags), {}
+    results = Results(args.json, flags=args.flags)
+    records: dict[tuple[str, ...], list[Record]] = {}
 
     def list_own(job: tuple[str, str, str, Path]) -> None:
         gpu, name, precision, model = job

@@ -86,7 +86,7 @@ LogicalResult tuning::runReport(const CompileOptions &options,
           llvm::sys::fs::createUniqueDirectory("convc-report", folder))
     return report(llvm::createFileError(folder, code));
   llvm::scope_exit remove(
-      [&] { (void)llvm::sys::fs::remove_directories(folder); });
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
   catchInterrupts();
   FailureOr<std::vector<Runner>> runners = reported(
       connect(options.runners, getSelector(*options.backend, options.device),

@@ -89,7 +89,7 @@ public:
 
   /// Returns the place of `lane` among the lanes along `axis`.
   template <typename T>
-  T getLaneAlong(char axis, T lane) const {
+  T getLaneAlong(char axis, const T &lane) const {
     return findHolder(axis, locate<T>(axis, lane, 0)).first;
   }
   /// Returns the place of `reg` among the registers along `axis`.

@@ -30,7 +30,9 @@ static bool passes(cl_kernel kernel, cl_device_id device, cl_context context,
       create(action, cl().clCreateBuffer, context,
              CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes, passed.data());
   cl_mem argument = buffer.get();
-  check(cl().clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument), action);
+  check(cl().clSetKernelArg(kernel, 0, sizeof(cl_mem),
+                            static_cast<const void *>(&argument)),
+        action);
   check(cl().clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, &items,
                                     0, nullptr, nullptr),
         action);

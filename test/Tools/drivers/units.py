@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from phone import INPUTS, expect, mock, run
+
 from programs import rewrite_plan
 
 COMPILE = ("convc", "compile", INPUTS / "products.mlir", "-o", "plan")
