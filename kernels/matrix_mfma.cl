@@ -1,14 +1,6 @@
 // The matrix unit of AMD's CDNA 2, in waves of 64. Its first factor has a row
 // of the result in each register, so that is the weights.
 
-#define MATRIX_KERNEL
-#define MATRIX_SETUP(items)
-
-float exchange(float value, int mask) {
-  int lane = (get_local_id(0) % 64) ^ mask;
-  return as_float(__builtin_amdgcn_ds_bpermute(4 * lane, as_int(value)));
-}
-
 float4 multiply_half(float4 sum, int2 inputs, int2 weights) {
   return __builtin_amdgcn_mfma_f32_16x16x16f16(as_half4(weights),
                                                as_half4(inputs), sum, 0, 0, 0);

@@ -1,14 +1,6 @@
 // The matrix unit of AMD's RDNA 3, in waves of 32. Its first factor has a row
 // of the result in each register, so that is the weights.
 
-#define MATRIX_KERNEL
-#define MATRIX_SETUP(items)
-
-float exchange(float value, int mask) {
-  int lane = (get_local_id(0) % 32) ^ mask;
-  return as_float(__builtin_amdgcn_ds_bpermute(4 * lane, as_int(value)));
-}
-
 float8 multiply_half(float8 sum, int8 inputs, int8 weights) {
   return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(as_half16(weights),
                                                     as_half16(inputs), sum);

@@ -154,6 +154,7 @@ void OpenCL::requireMatrixUnit() {
     require("matrix_dpas", "cl_intel_required_subgroup_size");
   } else if (unit == "mfma" || unit == "wmma") {
     require("half_arithmetic", "cl_khr_fp16");
+    require("matrix_amd");
     require("matrix_" + unit, ("amd_" + unit).str());
   } else {
     requireProvider("matrix", unit);
