@@ -73,11 +73,11 @@ static double blend(std::initializer_list<double> terms) {
   return std::sqrt(sum);
 }
 
-double schedule::getRegisterPressure(const Features &features,
+double schedule::getRegisterPressure(double registers, bool usesMatrixUnit,
                                      const Target &target) {
-  int64_t limit = target.getRegisters(features.matrixCycles > 0);
-  double registers = features.registers + target.costs["unit.registers"];
-  return limit > 0 ? registers / real(limit) : 0;
+  int64_t limit = target.getRegisters(usesMatrixUnit);
+  return limit > 0 ? (registers + target.costs["unit.registers"]) / real(limit)
+                   : 0;
 }
 
 double schedule::estimateUnits(const Features &features, const Target &target) {
@@ -109,7 +109,9 @@ double schedule::estimateUnits(const Features &features, const Target &target) {
   cycles += latency * (costs["unit.start_waits"] +
                        features.code / costs["unit.code_per_wait"]);
   // A kernel that spills is taken only if every other spills more.
-  if (double pressure = getRegisterPressure(features, target); pressure > 1)
+  double pressure = getRegisterPressure(features.registers,
+                                        features.matrixCycles > 0, target);
+  if (pressure > 1)
     cycles *= 16 * std::pow(pressure, 4);
   return cycles / (target.clockGHz * 1e9);
 }

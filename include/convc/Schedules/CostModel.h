@@ -83,9 +83,11 @@ inline double getLaunchSeconds(const Target &target) {
   return target.launchMicroseconds * 0.5e-6;
 }
 
-/// Returns the share of a work-item's registers that a launch needs. It spills
-/// above 1, and the share is 0 on a target that sets no limit.
-double getRegisterPressure(const Features &features, const Target &target);
+/// Returns the share of a work-item's registers that it needs, if its schedule
+/// holds `registers`. It spills above 1, and the share is 0 on a target that
+/// sets no limit.
+double getRegisterPressure(double registers, bool usesMatrixUnit,
+                           const Target &target);
 
 /// Returns the seconds that the compute units need for one launch.
 double estimateUnits(const Features &features, const Target &target);

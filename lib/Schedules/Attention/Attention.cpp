@@ -131,10 +131,10 @@ StringRef AttentionAttr::whyIllegal(const Workload &workload) const {
     return "its tile and its queries are not whole fragments of the matrix "
            "unit";
   if (isMatrix() &&
-      (target.maxRegisters ? estimateRegisters(*this, workload) +
-                                     target.costs["unit.registers"] >
-                                 real(target.getRegisters(true))
-                           : countRegisters(*this, workload) > kMaxRegisters))
+      (target.maxRegisters
+           ? getRegisterPressure(estimateRegisters(*this, workload),
+                                 /*usesMatrixUnit=*/true, target) > 1
+           : countRegisters(*this, workload) > kMaxRegisters))
     return "its tile does not fit in registers";
   if (getItems(target) > target.maxWorkgroupSize)
     return "its work-group is too large";

@@ -83,9 +83,9 @@ std::array<int64_t, 2> direct::getUnrolledWindow(const Workload &workload,
                    countElements(wider) <=
                kMaxUnrolled &&
            (target.maxRegisters == 0 ||
-            countOperandRegisters(workload, tiling, wider) +
-                    target.costs["unit.registers"] <=
-                real(target.maxRegisters - outputs));
+            getRegisterPressure(countOperandRegisters(workload, tiling, wider) +
+                                    real(outputs),
+                                /*usesMatrixUnit=*/false, target) <= 1);
   };
   std::array<int64_t, 2> unrolled = {1, 1};
   int first = tiling.tile.rows > tiling.tile.columns ? 0 : 1;

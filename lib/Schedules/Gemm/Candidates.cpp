@@ -159,9 +159,9 @@ static bool addMatrixTiles(const Workload &workload, Visit visit) {
   const Target &target = *workload.target;
   bool isFound = false;
   auto visitAndNote = [&](Schedule schedule) {
-    isFound =
-        isFound || getRegisterPressure(schedule.getFeatures(workload).front(),
-                                       target) <= 1;
+    isFound = isFound || getRegisterPressure(
+                             schedule.getFeatures(workload).front().registers,
+                             /*usesMatrixUnit=*/true, target) <= 1;
     visit(schedule);
   };
   auto addStages = [&](Tiling tiling) {
