@@ -1,5 +1,4 @@
-//===- PersistentKernel.cpp - Several dispatches as one kernel
-//--------------===//
+//===- PersistentKernel.cpp - Several dispatches as one kernel ------------===//
 //
 // The tiles of all the layers are numbered in order, and work-groups claim them
 // from a counter. A tile waits only for tiles of lower numbers. Those are

@@ -1,5 +1,4 @@
-//===- PersistentKernel.h - Several dispatches as one kernel
-//----------------===//
+//===- PersistentKernel.h - Several dispatches as one kernel --------------===//
 
 #ifndef CONVC_LIB_DIALECT_PLAN_TRANSFORMS_PERSISTENTKERNEL_H
 #define CONVC_LIB_DIALECT_PLAN_TRANSFORMS_PERSISTENTKERNEL_H
