@@ -76,9 +76,9 @@ def fully_connected(work: Path, outputs: int, inputs: int) -> dict[str, LayerMod
 
 
 def convolution(
-    work: Path, batch: int, channels: int, size: int, *, neighbours: bool
+    work: Path, batch: int, channels: int, size: int, *, neighbours: bool, side: int = 3
 ) -> LayerModel:
-    """Returns a padded 3x3 convolution with a bias.
+    """Returns a padded convolution of `side` x `side`, with a bias.
 
     A model's own input and output are NCHW. With `neighbours`, a depthwise layer
     on each side lets the convolution use the layouts that it has in a network.
@@ -90,12 +90,18 @@ def convolution(
     nodes, weights = [], {}
     for i, (name, group) in enumerate(groups.items()):
         depth = channels // group
-        weights[f"w{i}"] = _random(i, channels, depth, 3, 3, scale=(9 * depth) ** -0.5)
+        scale = depth**-0.5 / side
+        weights[f"w{i}"] = _random(i, channels, depth, side, side, scale=scale)
         weights[f"b{i}"] = _random(10 + i, channels, scale=0.1)
         operands = [tensors[i], f"w{i}", f"b{i}"]
         nodes.append(
             helper.make_node(
-                "Conv", operands, [tensors[i + 1]], name, pads=[1] * 4, group=group
+                "Conv",
+                operands,
+                [tensors[i + 1]],
+                name,
+                pads=[side // 2] * 4,
+                group=group,
             )
         )
     x = _random(20, batch, channels, size, size)

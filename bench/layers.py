@@ -1,4 +1,4 @@
-"""Times single layers: quantised fully connected ones, and 3x3 by each algorithm.
+"""Times single layers: quantised fully connected ones, 3x3 by each algorithm, and large ones.
 
 Exits with 1 if an output is wrong or a target is missed.
 """
@@ -19,6 +19,8 @@ from toolchain import Toolchain
 
 FULLY_CONNECTED = "fc"
 CONVOLUTIONS = {"conv28": (128, 28), "conv14": (256, 14)}
+# The batch, channels, size and filter of each, and its least TFLOP/s in f16.
+LARGE = {"conv256": ((32, 256, 28, 3), 500), "product": ((1, 4096, 64, 1), 600)}
 WINOGRAD = ["winograd-2", "winograd-4"]
 OTHER_ALGORITHMS = ["direct", "implicit-gemm"]
 MIN_INT4_SPEED_UP = 2.5
@@ -56,6 +58,21 @@ def make_trials(layer: str, work: Path) -> list[Trial]:
             flags = [] if kind == "float" else ["--weights", kind, *block]
             trials.append(Trial(layer, kind, "bare", source, flags))
         return trials
+    if layer in LARGE:
+        batch, channels, size, side = LARGE[layer][0]
+        source = layer_models.convolution(
+            work, batch, channels, size, neighbours=True, side=side
+        )
+        # That keeps it from fusing with its neighbours.
+        return [
+            Trial(
+                layer,
+                "implicit-gemm",
+                "inner",
+                source,
+                ["--conv-algo", "implicit-gemm"],
+            )
+        ]
     for form in ("inner", "bare"):
         source = layer_models.convolution(
             work, 32, *CONVOLUTIONS[layer], neighbours=form == "inner"
@@ -106,8 +123,13 @@ def format_table(trials: list[Trial], results: Results) -> str:
 
 
 def judge(layer: str, results: Results) -> list[tuple[str, bool, float]]:
-    """Returns each of a layer's targets, whether it is met, and the ratio."""
+    """Returns each of a layer's targets, whether it is met, and the figure."""
     records = results.records
+    if layer in LARGE:
+        (batch, channels, size, side), least = LARGE[layer]
+        flops = 2 * batch * (channels * size * side) ** 2
+        rate = flops / records[layer, "implicit-gemm", "inner"]["time_us"] / 1e6
+        return [(f"{layer}: at least {least} TFLOP/s", rate >= least, rate)]
     if layer in CONVOLUTIONS:
         other, winograd = (
             min(records[layer, algo, "inner"]["time_us"] for algo in algos)
@@ -128,7 +150,7 @@ def judge(layer: str, results: Results) -> list[tuple[str, bool, float]]:
 
 def main() -> int:
     """Runs the trials, and prints the table and the state of the targets."""
-    layers = [FULLY_CONNECTED, *CONVOLUTIONS]
+    layers = [FULLY_CONNECTED, *CONVOLUTIONS, *LARGE]
     parser = options.parser(__doc__)
     add = parser.add_argument
     add("--layers", type=options.subset_of(layers), default=layers, help="fc,conv28,..")
@@ -155,8 +177,9 @@ def main() -> int:
     broken = {trial.layer for trial in trials if results.failed(*trial.key)}
     passed = not broken
     for layer in args.layers:
-        if layer in broken or args.precision != "f32":
-            print(report.verdict(f"{layer}: the f32 targets", None))
+        precision = "f16" if layer in LARGE else "f32"
+        if layer in broken or args.precision != precision:
+            print(report.verdict(f"{layer}: the {precision} targets", None))
             continue
         for claim, met, ratio in judge(layer, results):
             print(report.verdict(claim, met, f"{ratio:.3f}"))

@@ -10,6 +10,14 @@ from cases import QUANTIZED_SUFFIX, SUITE_NETWORKS, WIDE_NETWORKS, Case
 from networks import OTHER_NETWORKS
 from report import Results
 
+# In f16: a row, a figure of its record, and the most that it may be.
+HALF_LIMITS = [
+    ("mobilenet_v2", "dispatches", 30),
+    ("resnet18", "dispatches", 6),
+    ("resnet50", "median_ms", 0.2),
+    ("resnet50_b32", "median_ms", 1.05),
+]
+
 
 @dataclass(frozen=True)
 class Target:
@@ -56,11 +64,14 @@ def list_targets(
         # In f16 OpenCL has the matrix unit, which no shader can reach.
         return [target] if precision == "f32" else []
     if precision == "f16":
-        level = "Level with torch.compile, in geometric mean"
-        return [
+        peer = "torch.compile"
+        targets = [
             Target("Every row ahead of eager PyTorch", suite, "eager", min, least=1),
-            Target(level, suite, "torch.compile", mean, least=1),
+            Target(f"1.9x {peer}, in geometric mean", suite, peer, mean, least=1.9),
+            Target(f"1.25x {peer} on every row", suite, peer, min, least=1.25),
         ]
+        near = Target("Untuned within 5% of tuned", suite, "convc", mean, most=1.05)
+        return [*targets, near] if ours == "tuned" else targets
     targets = [Target("ResNet-50 beats MNN", resnet, "mnn", min, least=1)]
     if ours == "tuned":
         targets += [
@@ -76,26 +87,29 @@ def list_targets(
 def list_wide_targets(cases: list[Case]) -> list[Target]:
     """Returns the targets of untuned convc in f16, on the wide rows among `cases`."""
     wide = [case for case in cases if case.network in WIDE_NETWORKS]
-    claims: list[tuple[str, str, Callable[[list[float]], float], float]] = [
-        ("attention", "Attention level with {}, in geometric mean", geometric_mean, 1),
-        ("attention", "No attention row below 0.7x {}", min, 0.7),
+    claims: list[tuple[str | None, str, Callable[[list[float]], float], float]] = [
+        (None, "The wide set 1.4x {}, in geometric mean", geometric_mean, 1.4),
+        (None, "No wide row behind {}", min, 1),
         ("convnext", "Every ConvNeXt row 1.1x {}", min, 1.1),
     ]
     peer = "torch.compile"
     return [
         Target(f"{claim.format(peer)}, untuned", rows, peer, summarize, least)
         for group, claim, summarize, least in claims
-        if (rows := [c for c in wide if WIDE_NETWORKS[c.network].group == group])
+        if (
+            rows := [c for c in wide if group in (None, WIDE_NETWORKS[c.network].group)]
+        )
     ]
 
 
 def hold_half_targets(results: Results, ours: str) -> bool:
     """Prints the state of the f16 targets that are no ratio to a peer."""
-    launches = results.records.get(("mobilenet_v2", ours), {}).get("dispatches")
-    few = launches <= 30 if launches else None
-    print(
-        report.verdict("MobileNetV2 in at most 30 dispatches", few, f"{launches or ''}")
-    )
+    verdicts = []
+    for name, key, limit in HALF_LIMITS:
+        found = results.records.get((name, ours), {}).get(key)
+        verdicts.append(found <= limit if found else None)
+        claim = f"{name}: {key} at most {limit}"
+        print(report.verdict(claim, verdicts[-1], f"{found:.3g}" if found else ""))
 
     half = results.median_ms("resnet50_b32", ours)
     quantized = results.median_ms(f"resnet50{QUANTIZED_SUFFIX}_b32", ours)
@@ -103,7 +117,7 @@ def hold_half_targets(results: Results, ours: str) -> bool:
     if half and quantized:
         fast, figure = half >= quantized, f"{half / quantized:.2f}x"
     print(report.verdict("ResNet-50 no slower in int8", fast, figure))
-    return False not in (few, fast)
+    return False not in (*verdicts, fast)
 
 
 def hold_targets(

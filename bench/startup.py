@@ -2,7 +2,7 @@
 
 Each start is a new process, and its output is checked. A cold start has empty
 folders for convc's cache and for the driver's. Exits with 1 if a start fails, or
-if ResNet-50 misses a target on an H100.
+if it misses a target on an H100.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import accuracy
 import options
 import process
 import report
-from cases import Case, describe_network
+from cases import WIDE_NETWORKS, Case, describe_network
 from report import Record, Results
 from toolchain import Toolchain
 
@@ -42,12 +42,14 @@ class Start:
 
 
 FROM_SOURCE = [
-    Start("cold, from source", "source", "source", 12_000),
+    Start("cold, from source", "source", "source", 4_000),
     # The driver may not have seen its own binary yet.
     Start("second", "source", "cache"),
-    Start("warm", "source", "cache", 300, repeats=3),
+    Start("warm", "source", "cache", 200, repeats=3),
 ]
 EMBEDDED = Start("cold, from embedded binaries", "embedded", "plan", 4_000)
+# Those are ResNet-50's targets. This is the wide set's, for any start.
+WIDE_TARGET_MS = 10_000
 
 
 def use_caches(folder: Path) -> None:
@@ -106,11 +108,15 @@ def format_row(start: Start, record: Record) -> list[str]:
 
 def hold_target(case: Case, start: Start, record: Record) -> bool:
     """Prints a verdict. Returns False only for a target that was missed."""
-    claim = f"ResNet-50 on an H100, {start.title}, within {start.target_ms:.0f} ms"
-    if case.network != "resnet50" or "H100" not in record.get("device", ""):
+    is_wide = case.network in WIDE_NETWORKS
+    limit = WIDE_TARGET_MS if is_wide else start.target_ms
+    claim = f"On an H100, {start.title}, within {limit:.0f} ms"
+    if not (is_wide or case.network == "resnet50") or "H100" not in record.get(
+        "device", ""
+    ):
         print(report.verdict(claim, None))
         return True
-    met: bool = record["first_result_ms"] <= start.target_ms
+    met: bool = record["first_result_ms"] <= limit
     print(report.verdict(claim, met, f"{record['first_result_ms']:.0f} ms"))
     return met
 
@@ -118,7 +124,7 @@ def hold_target(case: Case, start: Start, record: Record) -> bool:
 def main() -> int:
     """Measures the starts, and prints the table."""
     parser = options.parser(__doc__)
-    parser.add_argument("--network", default="resnet50", help="torchvision's name")
+    parser.add_argument("--network", default="resnet50", help="as in suite.py's --rows")
     args = options.parse(parser)
     case = Case(args.work, args.network)
     results = Results(args.json, precision=args.precision, flags=args.flags)

@@ -5,23 +5,51 @@
 #define warpgroup_arrive()
 #define warpgroup_commit()
 #define warpgroup_await(n)
-#define pin_float(s)
-#define pin_int(s)
+#define pin_float16(s)
+#define pin_int16(s)
+#define pin_int4(a)
+
+typedef struct {
+  local const ushort *array;
+  int first, pitch, swizzle;
+} Descriptor;
+
+Descriptor describe(local const void *array, int vector, int pitch,
+                    int swizzle) {
+  Descriptor weights = {array, vector * 16, pitch, swizzle};
+  return weights;
+}
+
+int apply_swizzle(int byte, int swizzle) {
+  return swizzle ? byte ^ byte / 128 * 16 % swizzle : byte;
+}
+
+// Returns the two bytes from byte `k` of a channel's sum.
+ushort read_weights(Descriptor w, int transposed, int channel, int k) {
+  int byte = k / 16 * w.pitch + channel * 16 + k % 16;
+  if (transposed)
+    byte = 2 * channel / w.swizzle * w.pitch + k / 2 * w.swizzle +
+           2 * channel % w.swizzle;
+  else if (w.swizzle)
+    byte = channel * w.swizzle + k;
+  return w.array[apply_swizzle(w.first + byte, w.swizzle) / 2];
+}
 
 // Returns a lane's sums of 32 channels, from the inputs that its wave shares.
 #define DEFINE_BLOCK(name, Sum)                                                \
   __attribute__((noinline)) Sum##16 block_##name(                              \
-      local const int8 *lanes, local const int *weights, int pitch) {          \
+      local const int8 *lanes, Descriptor w, int transposed, int first) {      \
     int item = get_local_id(0);                                                \
     local const int *team = (local const int *)(lanes + item / 4 * 4);         \
     Sum sums[16];                                                              \
     for (int i = 0; i < 16; ++i) {                                             \
-      int channel = i / 4 * 8 + item % 4 * 2 + i % 2;                          \
+      int channel = first + i / 4 * 8 + item % 4 * 2 + i % 2;                  \
       sums[i] = 0;                                                             \
       for (int k = 0; k < 8; ++k)                                              \
-        sums[i] +=                                                             \
-            dot_##name(team[k % 4 * 8 + i / 2 % 2 + k / 4 * 2],                \
-                       weights[k / 4 * pitch / 4 + channel * 4 + k % 4]);      \
+        sums[i] += dot_##name(                                                 \
+            team[k % 4 * 8 + i / 2 % 2 + k / 4 * 2],                           \
+            upsample(read_weights(w, transposed, channel, 4 * k + 2),          \
+                     read_weights(w, transposed, channel, 4 * k)));            \
     }                                                                          \
     return vload16(0, sums);                                                   \
   }
@@ -37,38 +65,40 @@ __attribute__((noinline)) int4 load_rows(local const int *stages, int first,
   for (int i = 0; i < 4; ++i) {
     int row = item / 32 * 16 + i % 2 * 8 + item % 32 / 4;
     int byte = first + row * swizzle + i / 2 * 16 + item % 4 * 4;
-    registers[i] = stages[(byte ^ byte / 128 * 16 % swizzle) / 4];
+    registers[i] = stages[apply_swizzle(byte, swizzle) / 4];
   }
   return vload4(0, registers);
 }
-#define locate_rows(stages, offset, swizzle)                                   \
-  load_rows((local const int *)stages, (offset) * sizeof(*stages), swizzle)
+#define locate_rows(stages, vector, swizzle)                                   \
+  load_rows((local const int *)stages, (vector) * 16, swizzle)
 
-#define ADD_BLOCK(t, s, n, weights, pitch)                                     \
-  s += block_##t(matrix_lanes, (local const int *)(weights) + n * 128, pitch)
+#define IS_FRAGMENT 0
+#define IS_STAGE 0
+#define IS_TRANSPOSED 1
+#define ADD_BLOCK(t, from, s, n, weights)                                      \
+  s += block_##t(matrix_lanes, weights, IS_##from, n * 32)
 
-#define multiply_32(t, s0, from, a, weights, pitch)                            \
+#define multiply_32(t, s0, from, a, weights)                                   \
   share_registers(matrix_lanes, (int8)(a, (int4)(0)));                         \
-  ADD_BLOCK(t, s0, 0, weights, pitch)
-#define multiply_64(t, s0, s1, from, a, weights, pitch)                        \
-  multiply_32(t, s0, from, a, weights, pitch);                                 \
-  ADD_BLOCK(t, s1, 1, weights, pitch)
-#define multiply_96(t, s0, s1, s2, from, a, weights, pitch)                    \
-  multiply_64(t, s0, s1, from, a, weights, pitch);                             \
-  ADD_BLOCK(t, s2, 2, weights, pitch)
-#define multiply_128(t, s0, s1, s2, s3, from, a, weights, pitch)               \
-  multiply_96(t, s0, s1, s2, from, a, weights, pitch);                         \
-  ADD_BLOCK(t, s3, 3, weights, pitch)
-#define multiply_160(t, s0, s1, s2, s3, s4, from, a, weights, pitch)           \
-  multiply_128(t, s0, s1, s2, s3, from, a, weights, pitch);                    \
-  ADD_BLOCK(t, s4, 4, weights, pitch)
-#define multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights, pitch)       \
-  multiply_160(t, s0, s1, s2, s3, s4, from, a, weights, pitch);                \
-  ADD_BLOCK(t, s5, 5, weights, pitch)
-#define multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights, pitch)   \
-  multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights, pitch);            \
-  ADD_BLOCK(t, s6, 6, weights, pitch)
-#define multiply_256(t, s0, s1, s2, s3, s4, s5, s6, s7, from, a, weights,      \
-                     pitch)                                                    \
-  multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights, pitch);        \
-  ADD_BLOCK(t, s7, 7, weights, pitch)
+  ADD_BLOCK(t, from, s0, 0, weights)
+#define multiply_64(t, s0, s1, from, a, weights)                               \
+  multiply_32(t, s0, from, a, weights);                                        \
+  ADD_BLOCK(t, from, s1, 1, weights)
+#define multiply_96(t, s0, s1, s2, from, a, weights)                           \
+  multiply_64(t, s0, s1, from, a, weights);                                    \
+  ADD_BLOCK(t, from, s2, 2, weights)
+#define multiply_128(t, s0, s1, s2, s3, from, a, weights)                      \
+  multiply_96(t, s0, s1, s2, from, a, weights);                                \
+  ADD_BLOCK(t, from, s3, 3, weights)
+#define multiply_160(t, s0, s1, s2, s3, s4, from, a, weights)                  \
+  multiply_128(t, s0, s1, s2, s3, from, a, weights);                           \
+  ADD_BLOCK(t, from, s4, 4, weights)
+#define multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights)              \
+  multiply_160(t, s0, s1, s2, s3, s4, from, a, weights);                       \
+  ADD_BLOCK(t, from, s5, 5, weights)
+#define multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights)          \
+  multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights);                   \
+  ADD_BLOCK(t, from, s6, 6, weights)
+#define multiply_256(t, s0, s1, s2, s3, s4, s5, s6, s7, from, a, weights)      \
+  multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights);               \
+  ADD_BLOCK(t, from, s7, 7, weights)

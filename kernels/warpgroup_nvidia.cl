@@ -18,34 +18,36 @@
 #define HOLD_uchar HOLD_char
 #define HOLD(type, s) HOLD_##type(s)
 
-#define pin_float(s) __asm__ volatile("" : HOLD_half(s))
-#define pin_int(s) __asm__ volatile("" : HOLD_char(s))
+#define pin_float16(s) __asm__ volatile("" : HOLD_half(s))
+#define pin_int16(s) __asm__ volatile("" : HOLD_char(s))
+#define pin_int4(a)                                                            \
+  __asm__ volatile("" : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w))
 
-// Unswizzled blocks of 8 channels by 16 bytes, which follow each other along
-// the channels and are `pitch` bytes apart along the sum.
-ulong describe(local const void *weights, uint pitch) {
-  return upsample(128U / 16, pitch / 16 << 16 | (uint)(size_t)weights / 16);
-}
+// A descriptor counts addresses and distances in vectors of 16 bytes. Without a
+// swizzle, blocks of 8 vectors follow each other along the channels. With one,
+// blocks of 8 rows do.
+#define describe(array, vector, pitch, swizzle)                                \
+  upsample((swizzle == 32   ? 3U                                               \
+            : swizzle == 64 ? 2U                                               \
+                            : swizzle / 128U)                                  \
+                   << 30 |                                                     \
+               (swizzle ? swizzle / 2 : 8),                                    \
+           (pitch / 16U << 16) + (uint)(size_t)(array) / 16 + (vector))
+#define locate_rows(array, vector, swizzle) describe(array, vector, 16, swizzle)
 
-// Rows of 64 or 128 bytes, which are swizzled in blocks of 8.
-ulong describe_rows(local const void *first, uint swizzle) {
-  return upsample(128 / swizzle << 30 | swizzle * 8 / 16,
-                  1 << 16 | (uint)(size_t)first / 16);
-}
-#define locate_rows(stages, offset, swizzle)                                   \
-  describe_rows(stages + (offset), swizzle)
-
-// The inputs are a FRAGMENT, or in a STAGE. Each has its operands, their text,
-// and the flags that say that no half is negated or transposed.
+// The inputs are a FRAGMENT, one for TRANSPOSED weights, or in a STAGE. Each
+// has its operands, their text, and flags for what is negated or transposed.
 #define FRAGMENT_OPERANDS(a) "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w)
+#define TRANSPOSED_OPERANDS FRAGMENT_OPERANDS
 #define STAGE_OPERANDS(a) "l"(a)
 #define FRAGMENT_TEXT(i, j, k, l, m)                                           \
   "{%" #i ", %" #j ", %" #k ", %" #l "}, %" #m
+#define TRANSPOSED_TEXT FRAGMENT_TEXT
 #define STAGE_TEXT(i, j, k, l, m) "%" #i ", %" #j
 #define FRAGMENT_FLAGS ", 1, 1, 0"
+#define TRANSPOSED_FLAGS ", 1, 1, 1"
 #define STAGE_FLAGS ", 1, 1, 0, 0"
-#define FACTORS(from, a, weights, pitch)                                       \
-  from##_OPERANDS(a), "l"(describe(weights, pitch))
+#define FACTORS(from, a, weights) from##_OPERANDS(a), "l"(weights)
 
 #define FORM_half(operands, flags) "k16.f32.f16.f16 " operands ", 1" flags
 #define FORM_char(operands, flags) "k32.s32.s8.s8 " operands ", 1"
@@ -79,47 +81,46 @@ ulong describe_rows(local const void *first, uint swizzle) {
   SUMS_224 ", %112, %113, %114, %115, %116, %117, %118, %119, "                \
            "%120, %121, %122, %123, %124, %125, %126, %127"
 
-#define multiply_32(t, s0, from, a, weights, pitch)                            \
+#define multiply_32(t, s0, from, a, weights)                                   \
   __asm__ volatile(WGMMA(t, 32, from, (16, 17, 18, 19, 20))                    \
                    : HOLD(t, s0)                                               \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_64(t, s0, s1, from, a, weights, pitch)                        \
+#define multiply_64(t, s0, s1, from, a, weights)                               \
   __asm__ volatile(WGMMA(t, 64, from, (32, 33, 34, 35, 36))                    \
                    : HOLD(t, s0), HOLD(t, s1)                                  \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_96(t, s0, s1, s2, from, a, weights, pitch)                    \
+#define multiply_96(t, s0, s1, s2, from, a, weights)                           \
   __asm__ volatile(WGMMA(t, 96, from, (48, 49, 50, 51, 52))                    \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2)                     \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_128(t, s0, s1, s2, s3, from, a, weights, pitch)               \
+#define multiply_128(t, s0, s1, s2, s3, from, a, weights)                      \
   __asm__ volatile(WGMMA(t, 128, from, (64, 65, 66, 67, 68))                   \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3)        \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_160(t, s0, s1, s2, s3, s4, from, a, weights, pitch)           \
+#define multiply_160(t, s0, s1, s2, s3, s4, from, a, weights)                  \
   __asm__ volatile(WGMMA(t, 160, from, (80, 81, 82, 83, 84))                   \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4)                                               \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights, pitch)       \
+#define multiply_192(t, s0, s1, s2, s3, s4, s5, from, a, weights)              \
   __asm__ volatile(WGMMA(t, 192, from, (96, 97, 98, 99, 100))                  \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4), HOLD(t, s5)                                  \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights, pitch)   \
+#define multiply_224(t, s0, s1, s2, s3, s4, s5, s6, from, a, weights)          \
   __asm__ volatile(WGMMA(t, 224, from, (112, 113, 114, 115, 116))              \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4), HOLD(t, s5), HOLD(t, s6)                     \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))
 
-#define multiply_256(t, s0, s1, s2, s3, s4, s5, s6, s7, from, a, weights,      \
-                     pitch)                                                    \
+#define multiply_256(t, s0, s1, s2, s3, s4, s5, s6, s7, from, a, weights)      \
   __asm__ volatile(WGMMA(t, 256, from, (128, 129, 130, 131, 132))              \
                    : HOLD(t, s0), HOLD(t, s1), HOLD(t, s2), HOLD(t, s3),       \
                      HOLD(t, s4), HOLD(t, s5), HOLD(t, s6), HOLD(t, s7)        \
-                   : FACTORS(from, a, weights, pitch))
+                   : FACTORS(from, a, weights))

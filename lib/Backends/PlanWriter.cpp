@@ -54,7 +54,8 @@ private:
   LogicalResult addKernels();
   Offset<schema::Argument> addArgument(Value memory, bool isWritten,
                                        int64_t binding = 0,
-                                       bool isOffsetOnly = false);
+                                       bool isOffsetOnly = false,
+                                       bool isConstant = false);
   using Arguments = std::vector<Offset<schema::Argument>>;
   template <typename Op>
   Offset<schema::Dispatch>
@@ -154,17 +155,18 @@ LogicalResult PlanWriter::addKernels() {
 
 Offset<schema::Argument> PlanWriter::addArgument(Value memory, bool isWritten,
                                                  int64_t binding,
-                                                 bool isOffsetOnly) {
+                                                 bool isOffsetOnly,
+                                                 bool isConstant) {
   Place place = places.at(memory);
   auto index = static_cast<int32_t>(place.index);
   auto buffer = dyn_cast<kernel::BufferType>(memory.getType());
   uint32_t tensor =
       tensorNumbers.try_emplace(memory, tensorNumbers.size() + 1).first->second;
-  return schema::CreateArgument(builder, place.space, index,
-                                buffer ? getDataType(buffer.getElementType())
-                                       : DataType::F32,
-                                place.offset, buffer ? buffer.getBytes() : 0,
-                                tensor, isWritten, binding, isOffsetOnly);
+  return schema::CreateArgument(
+      builder, place.space, index,
+      buffer ? getDataType(buffer.getElementType()) : DataType::F32,
+      place.offset, buffer ? buffer.getBytes() : 0, tensor, isWritten, binding,
+      isOffsetOnly, isConstant);
 }
 
 template <typename Op>
@@ -192,7 +194,8 @@ Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,
        llvm::zip(op.getMemories(), kernel.getArguments()))
     arguments.push_back(addArgument(
         memory, kernel::isWritten(parameter), backend.getBinding(parameter),
-        isMerged && kernel::sharesEarlierBinding(parameter)));
+        isMerged && kernel::sharesEarlierBinding(parameter),
+        kernel::isConstant(parameter)));
   for (int32_t value : op.getParameters())
     arguments.push_back(schema::CreateArgument(builder, Space::Integer, value));
   uint32_t number = kernelNumbers.at(op.getKernel());

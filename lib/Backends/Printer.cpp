@@ -262,11 +262,15 @@ void Printer::printLoop(scf::ForOp op) {
     if (!names.isReused(carried))
       printAssignment(carried, use(initial));
   StringRef counter = names.lookup(op.getInductionVar());
-  if (op.getNumResults() > 0 && language.forbidsUnrolling())
+  std::string end = use(op.getUpperBound()).in(kShift);
+  // Mesa ignores the pragma, but cannot unroll up to a bound that it does not
+  // know. A launch has one dimension, so this adds zero.
+  if (op.getNumResults() > 0 && language.forbidsUnrolling()) {
     line() << "#pragma unroll 1\n";
+    end += " + (int)get_group_id(1)";
+  }
   line() << formatv("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n", counter,
-                    use(op.getLowerBound()).text,
-                    use(op.getUpperBound()).in(kShift), use(op.getStep()).text);
+                    use(op.getLowerBound()).text, end, use(op.getStep()).text);
   print(*op.getBody());
   line() << "}\n";
 }

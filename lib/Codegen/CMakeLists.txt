@@ -16,6 +16,7 @@ convc_library(ConvcCodegen
   ProductGrid.cpp
   TileViews.cpp
   View.cpp
+  Warpgroup.cpp
   WarpgroupCore.cpp
   WeightReaders.cpp
   Windows.cpp

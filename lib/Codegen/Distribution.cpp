@@ -84,16 +84,21 @@ void Teams::place(KernelBuilder &b, const Index &item, bool membersFirst) {
 }
 
 std::function<Vals()> Teams::combine(KernelBuilder &b, ArrayRef<Val> values,
-                                     Join join) const {
+                                     Join join, ArrayRef<Index> wanted) const {
   if (members == 1)
     return [own = Vals(values)] { return own; };
   int64_t width = values.front().getWidth(), size = std::ssize(values);
   Type type = values.front().getElementType();
-  Shape shape = {size, members, count, width};
+  // Neighbouring teams access neighbouring banks, with four lanes at a time.
+  int64_t run = width % 4 == 0 ? 4 : width;
+  Shape shape = {size, members, count, width},
+        stored = {size, width / run, members, count, run};
   std::shared_ptr<View> shared = createLocalView(
-      b, shape, countElements(shape), type, "shared",
-      [shape](const Coords &at) { return linearize<Index>(at, shape); });
-  auto slot = [=, team = team](int64_t i, const Index &owner) {
+      b, shape, countElements(shape), type, "shared", [=](const Coords &at) {
+        return linearize<Index>({at[0], at[3] / run, at[1], at[2], at[3] % run},
+                                stored);
+      });
+  auto slot = [=, team = team](const Index &i, const Index &owner) {
     return getLanes({i, owner, team, 0}, 3, width);
   };
   auto publish = [&](ArrayRef<Val> own, const Index &owner) {
@@ -101,19 +106,21 @@ std::function<Vals()> Teams::combine(KernelBuilder &b, ArrayRef<Val> values,
       shared->store(Fragment{slot(i, owner), own[i]});
   };
   // Joins the values of `total` members, `step` apart.
-  auto gather = [=, &b](const Index &first, int64_t step, int64_t total) {
+  auto gather = [=, &b](ArrayRef<Index> numbers, const Index &first,
+                        int64_t step, int64_t total) {
     Vals totals;
-    for (int64_t i = 0; i < size; ++i)
+    for (const Index &i : numbers)
       totals.push_back(shared->load(slot(i, first), type));
     return b.loop(total - 1, "other", totals, [&](const Index &j, Vals joined) {
-      for (int64_t i = 0; i < size; ++i) {
+      for (auto [i, own] : llvm::zip_equal(numbers, joined)) {
         Val other = shared->load(slot(i, first + (j + 1) * step), type);
-        joined[i] = std::invoke(join, joined[i], other).named("total");
+        own = std::invoke(join, own, other).named("total");
       }
       return joined;
     });
   };
 
+  auto all = llvm::to_vector_of<Index, 4>(llvm::seq(size));
   publish(values, member);
   b.barrier();
   // A large team first folds into a few members, which costs one more barrier.
@@ -122,11 +129,13 @@ std::function<Vals()> Teams::combine(KernelBuilder &b, ArrayRef<Val> values,
   if (left < members) {
     b.when(Predicate::less(member, left), [&] {
       Index owner = member % left;
-      publish(gather(owner, left, members / left), owner);
+      publish(gather(all, owner, left, members / left), owner);
     });
     b.barrier();
   }
-  return [=] { return gather(0, 1, left); };
+  return [=, numbers = wanted.empty() ? all : Coords(wanted)] {
+    return gather(numbers, 0, 1, left);
+  };
 }
 
 int64_t codegen::getTeamItems(const Target &target, int64_t wanted) {

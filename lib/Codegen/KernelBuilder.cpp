@@ -326,9 +326,10 @@ void KernelBuilder::buildIn(Block &block, function_ref<void()> body) {
   scopes.pop_back();
 }
 
-Vals KernelBuilder::loop(int64_t count, StringRef name, ArrayRef<Val> carried,
+Vals KernelBuilder::loop(const Index &count, StringRef name,
+                         ArrayRef<Val> carried,
                          function_ref<Vals(Index, Vals)> body) {
-  if (count <= 1)
+  if (count.isConstant() && count.getMax() <= 1)
     return count == 1 ? body(0, Vals(carried)) : Vals(carried);
   auto wrap = [&](ValueRange values) {
     Vals wrapped;
@@ -341,14 +342,14 @@ Vals KernelBuilder::loop(int64_t count, StringRef name, ArrayRef<Val> carried,
                                SmallVector<Value>(carried),
                                [](OpBuilder &, Location, Value, ValueRange) {});
   buildIn(*op.getBody(), [&] {
-    Vals next = body(symbol(op.getInductionVar(), 0, count - 1),
+    Vals next = body(symbol(op.getInductionVar(), 0, count.getMax() - 1),
                      wrap(op.getRegionIterArgs()));
     create<scf::YieldOp>(ValueRange(SmallVector<Value>(ArrayRef(next))));
   });
   return wrap(op.getResults());
 }
 
-void KernelBuilder::loop(int64_t count, StringRef name,
+void KernelBuilder::loop(const Index &count, StringRef name,
                          function_ref<void(Index)> body) {
   loop(count, name, {}, [&](const Index &i, const Vals &) {
     body(i);

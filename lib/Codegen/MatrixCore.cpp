@@ -53,7 +53,7 @@ Val MatrixCore::loadInputs(const Contraction &factors, ArrayRef<Lanes> tile,
   Coords own = tile[row * std::ssize(tile) / rows].front();
   auto locate = [&](const Index &holder, const Index &reg, int64_t count) {
     Index pixel = findOutput('m', own[0], fragment.locate('m', holder, reg), 1,
-                             tiling.workgroup.pixels);
+                             getPixelOffset(1).getOffset());
     Index product = first + fragment.locate('k', holder, reg) * kWidth;
     Lanes lanes;
     for (int64_t i = 0; i < count; ++i)
@@ -101,6 +101,11 @@ Val MatrixCore::loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
 Vals MatrixCore::accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                             ArrayRef<Tap> taps, Vals sums) const {
   int64_t depth = target.matrixInputs.getExtent('k') * kWidth;
+  // Weights from global memory take longest, so their loads all come first.
+  if (!factors.hasStagedWeights && !target.maxRegisters)
+    for (int64_t k = 0; k < std::ssize(taps); k += depth)
+      for (int64_t column = 0; column < columns; ++column)
+        loadWeights(factors, tile, column, taps[k].channel);
   for (int64_t k = 0; k < std::ssize(taps); k += depth) {
     Vals weights;
     for (int64_t column = 0; column < grid[1]; ++column)

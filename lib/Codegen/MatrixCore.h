@@ -16,6 +16,7 @@
 
 #include "convc/Codegen/MultiplyCore.h"
 #include "convc/Codegen/Packed.h"
+#include "convc/Codegen/Warpgroup.h"
 
 namespace convc::codegen {
 
@@ -99,31 +100,30 @@ public:
 
   ItemPosition placeItem(const Index &item, const Index &team, bool) override;
   int64_t getChannelTeam() const override { return layout.countLanes('n'); }
+  Index getPixelOffset(const Index &i) const override;
 
   int64_t getWeightRun() const override { return 4 * kWidth; }
   Index placeChannel(const Index &channel) const override;
-  std::optional<Index> placeInput(const Index &pixel,
+  std::optional<Index> placeInput(ArrayRef<int64_t> shape, const Index &row,
                                   const Index &product) const override;
-  void publishStage() const override { fence(kernel::Fence::Publish); }
+  void publishStage() const override { unit.publish(); }
 
   Vals begin(ArrayRef<Lanes>) const override;
   Vals accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
                   ArrayRef<Tap> taps, Vals sums) const override;
   bool isAsynchronous() const override { return true; }
-  Vals await(Vals sums, int64_t pending) const override;
+  Vals await(Vals sums, int64_t pending) const override {
+    return unit.await(std::move(sums), pending);
+  }
   Vals finish(ArrayRef<Lanes> tile, Vals sums) const override;
 
 private:
-  void fence(kernel::Fence kind, int64_t pending = 0) const {
-    b.create<kernel::WarpgroupFenceOp>(kind, pending);
-  }
-  Vals pin(Vals sums) const;
-  /// Returns the vectors in one swizzled row of inputs.
-  int64_t getRowVectors() const;
+  int64_t getSwizzle(const View &stages) const;
   SmallVector<Value, 2> getInputs(const Contraction &factors,
                                   ArrayRef<Lanes> tile, int64_t row,
                                   const Index &product) const;
 
+  Warpgroup unit{b};
   bool readsInputs;
   /// The first of the warpgroup's channels and pixels, in the work-group's
   /// block.

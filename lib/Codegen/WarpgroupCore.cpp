@@ -4,8 +4,6 @@
 
 #include "convc/Dialect/Graph/IR/Layout.h"
 
-#include <numeric>
-
 using namespace convc;
 using namespace convc::codegen;
 using namespace mlir;
@@ -22,9 +20,17 @@ MultiplyCore::ItemPosition WarpgroupCore::placeItem(const Index &item,
       {tiling.workgroup.channels / across, tiling.workgroup.pixels / down},
       {"channel_wave", "pixel_wave"});
   firstChannel = wave[0] * across * tiling.tile.channels;
-  firstPixel = wave[1] / kWarpgroupWaves * (kWarpgroupWaves * down);
+  int64_t height = layout.getExtent('m');
+  firstPixel = wave[1] / kWarpgroupWaves * (kWarpgroupWaves * height);
   return {firstChannel / tiling.getChannelWidth() + getLaneAlong('n'),
-          wave[1] * down + getLaneAlong('m')};
+          wave[1] * height + getLaneAlong('m')};
+}
+
+/// The rows of a fragment are neighbouring pixels, as the unit reads them.
+Index WarpgroupCore::getPixelOffset(const Index &i) const {
+  int64_t each = layout.countRegisters('m');
+  return i / each * (each * tiling.workgroup.pixels) +
+         i % each * layout.countLanes('m');
 }
 
 /// A lane has two columns of each fragment, which should be eight neighbouring
@@ -34,41 +40,21 @@ Index WarpgroupCore::placeChannel(const Index &channel) const {
                                    layout.countRegisters('n'));
 }
 
-int64_t WarpgroupCore::getRowVectors() const {
-  return std::gcd<int64_t>(tiling.depth / getWeightRun(), 8);
+int64_t WarpgroupCore::getSwizzle(const View &stages) const {
+  return Warpgroup::getSwizzle(stages.getShape().back() / getWeightRun());
 }
 
-/// A stage is a matrix of swizzled rows for each part of its depth. Its rows
-/// are in the order of the fragments, and of the waves that hold one.
-std::optional<Index> WarpgroupCore::placeInput(const Index &pixel,
+std::optional<Index> WarpgroupCore::placeInput(ArrayRef<int64_t> shape,
+                                               const Index &row,
                                                const Index &product) const {
   if (!readsInputs)
     return std::nullopt;
-  int64_t down = layout.countLanes('m'), each = layout.countRegisters('m');
-  int64_t waves = tiling.workgroup.pixels / down;
-  int64_t width = getWeightRun(), vectors = getRowVectors();
-  Coords at = delinearize(pixel, {rows, each, waves, down});
-  Index vector = product / width % vectors, line = at[3] / (8 / vectors);
-  if (line != 0)
-    vector = b.symbol(
-        b.get<arith::XOrIOp>(b.materialize(vector), b.materialize(line))
-            .named("swizzled"),
-        0, vectors - 1);
-  return linearize<Index>({product / (width * vectors), at[0], at[2], at[1],
-                           at[3], vector, product % width},
-                          {tiling.depth / (width * vectors), rows, waves, each,
-                           down, vectors, width});
+  return unit.place(shape, getWeightRun(), row, product);
 }
 
 Vals WarpgroupCore::begin(ArrayRef<Lanes>) const {
   Type type = kernel::withWidth(sumType, kFragments * layout.countRegisters());
   return Vals(countElements(grid) / kFragments, b.constant(0, type));
-}
-
-Vals WarpgroupCore::pin(Vals sums) const {
-  for (Val &sum : sums)
-    sum = Val(b, b.create<kernel::PinOp>(sum));
-  return sums;
 }
 
 /// Returns one `row` of the tile's inputs, as a multiply takes them.
@@ -80,10 +66,15 @@ SmallVector<Value, 2> WarpgroupCore::getInputs(const Contraction &factors,
   if (!readsInputs || row == rows)
     return {loadInputs(factors, tile, row, product)};
   Index pixel = firstPixel + row * (tiling.getPixelBlock() / rows);
-  Address run = *factors.input.find(
-      getLanes(factors.locateInput({pixel, 0}, {product}), 2, getWeightRun()),
-      inputType, getInputZero());
-  return {run.buffer, b.materialize(run.offset)};
+  Coords at = factors.locateInput({pixel, 0}, {product});
+  // The unit takes the address that the first row would have without a swizzle.
+  Index skipped = at[1] % 8;
+  at[1] = at[1] - skipped;
+  Address run = *factors.input.find(getLanes(at, 2, getWeightRun()), inputType,
+                                    getInputZero());
+  int64_t pitch = getSwizzle(factors.input) / run.getType().getElementBytes();
+  run.offset = run.offset + skipped * pitch;
+  return {run.buffer, unit.locate(run)};
 }
 
 Vals WarpgroupCore::accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
@@ -96,34 +87,19 @@ Vals WarpgroupCore::accumulate(const Contraction &factors, ArrayRef<Lanes> tile,
         weightType, 0);
   };
 
-  // No register that a product reads may be written while any is in flight.
   SmallVector<SmallVector<Value, 2>> inputs;
   for (int64_t k = 0; k < std::ssize(taps); k += depth)
     for (int64_t row = 0; row < grid[0]; ++row)
       inputs.push_back(getInputs(factors, tile, row, taps[k].channel));
-  sums = pin(std::move(sums));
-  fence(kernel::Fence::Arrive);
-  for (auto [i, own] : llvm::enumerate(inputs)) {
-    Index product = taps[i / grid[0] * depth].channel;
-    Address weights = findWeights(product);
-    MutableArrayRef<Val> row =
-        MutableArrayRef(sums).slice(i % grid[0] * vectors, vectors);
-    SmallVector<Value> held(row.begin(), row.end());
-    auto multiply = b.create<kernel::WarpgroupMultiplyOp>(
-        TypeRange(ValueRange(held)), ValueRange(held), ValueRange(own),
-        weights.buffer, b.materialize(weights.offset),
-        tiling.getChannelBlock() * run, inputType,
-        own.size() > 1 ? getRowVectors() * graph::kAccessBytes : 0);
-    for (auto [sum, result] : llvm::zip_equal(row, multiply.getResults()))
-      sum = Val(b, result);
-  }
-  fence(kernel::Fence::Commit);
+  sums = unit.arrive(std::move(sums));
+  for (auto [i, own] : llvm::enumerate(inputs))
+    unit.multiply(MutableArrayRef(sums).slice(i % grid[0] * vectors, vectors),
+                  own, findWeights(taps[i / grid[0] * depth].channel),
+                  inputType,
+                  {tiling.getChannelBlock() * run,
+                   own.size() > 1 ? getSwizzle(factors.input) : 0});
+  unit.commit();
   return sums;
-}
-
-Vals WarpgroupCore::await(Vals sums, int64_t pending) const {
-  fence(kernel::Fence::Await, pending);
-  return pin(std::move(sums));
 }
 
 Vals WarpgroupCore::finish(ArrayRef<Lanes> tile, Vals sums) const {

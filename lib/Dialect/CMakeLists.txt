@@ -17,6 +17,7 @@ convc_library(ConvcGraphTransforms
   Graph/Transforms/Fuse.cpp
   Graph/Transforms/MarkExact.cpp
   Graph/Transforms/Normalizations.cpp
+  Graph/Transforms/Patches.cpp
   Graph/Transforms/Projections.cpp
   Graph/Transforms/Quantize.cpp
   Graph/Transforms/RelaxEpilogues.cpp
@@ -33,6 +34,7 @@ convc_library(ConvcPlan Plan/IR/Plan.cpp LINK ConvcKernel MLIRFuncDialect)
 
 convc_library(ConvcPlanTransforms
   Plan/Transforms/HoistLoads.cpp
+  Plan/Transforms/MarkConstants.cpp
   Plan/Transforms/MergeDispatches.cpp
   Plan/Transforms/PersistentKernel.cpp
   Plan/Transforms/PlanMemory.cpp

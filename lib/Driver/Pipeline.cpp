@@ -94,7 +94,7 @@ LogicalResult convc::runPipeline(ModuleOp module,
         schedule::createDecomposePass(),
         schedule::createPackWeightsPass({storage}));
   phase("generate", schedule::createGeneratePass(),
-        plan::createPrefetchWeightsPass(),
+        plan::createPrefetchWeightsPass(), plan::createMarkConstantsPass(),
         std::bind_front(&Backend::addMemoryPasses, &backend),
         plan::createShareKernelsPass());
   phase("optimize", createCanonicalizerPass(),

@@ -11,13 +11,14 @@ using namespace convc;
 
 /// Each output is the sum of its pixel's channels. The blanks are the types of
 /// the factors and of the sums, a weight of one, and a schedule.
-static constexpr size_t kChannels = 32, kPixels = 64;
+static constexpr size_t kChannels = 128, kPixels = 64;
 static constexpr const char *kModel = R"(
-func.func @main(%x: tensor<1x32x8x8x{0}>) -> tensor<1x32x8x8x{1}> {{
-  %w = graph.constant dense<{2}> : tensor<32x32x1x1x{0}>
-  %y = graph.conv2d %x, %w schedule <{3}>
-      : (tensor<1x32x8x8x{0}>, tensor<32x32x1x1x{0}>) -> tensor<1x32x8x8x{1}>
-  return %y : tensor<1x32x8x8x{1}>
+func.func @main(%x: tensor<1x8x8x128x{0}>) -> tensor<1x128x8x8x{1}> {{
+  %w = graph.constant dense<{2}> : tensor<128x128x1x1x{0}>
+  %t = graph.transpose %x [0, 3, 1, 2] : tensor<1x8x8x128x{0}> -> tensor<1x128x8x8x{0}>
+  %y = graph.conv2d %t, %w schedule(#schedule.{3})
+      : (tensor<1x128x8x8x{0}>, tensor<128x128x1x1x{0}>) -> tensor<1x128x8x8x{1}>
+  return %y : tensor<1x128x8x8x{1}>
 })";
 
 static FailureOr<runtime::PlanPtr> compile(const Target &target,
@@ -50,7 +51,7 @@ static llvm::Error trySchedule(const Target &target, StringRef schedule,
   std::vector<Factor> values;
   std::vector<Sum> sums, found(kChannels * kPixels);
   for (size_t i = 0; i < found.size(); ++i) {
-    values.push_back(static_cast<Factor>(i % kPixels));
+    values.push_back(static_cast<Factor>(i / kChannels));
     sums.push_back(static_cast<Sum>(i % kPixels * kChannels));
   }
   convc_session *own = session->get();
@@ -80,26 +81,32 @@ void convc::probeCores(Target &target, const convc_device *device) {
   auto tryFloats = [&](StringRef schedule) {
     return trySchedule<float, float>(target, schedule, device);
   };
+  auto tryBytes = [&](StringRef schedule) {
+    return trySchedule<int8_t, int32_t>(target, schedule, device);
+  };
 
   if (target.matrixWarpgroups &&
       fails("warpgroups",
-            tryFloats("implicit_gemm, tile = [8, 1, 2], depth = 32, "
-                      "workgroup = [4, 32, 1], core = warpgroup")))
+            tryFloats("gemm<tile = [8, 1, 2], depth = 32, "
+                      "workgroup = [4, 32, 1], core = warpgroup>")))
     target.matrixWarpgroups = false;
+  if (target.matrixWarpgroups && target.bulkCopies &&
+      fails("bulk copies",
+            tryBytes("gemm<tile = [8, 1, 2], depth = 128, groups = 2, "
+                     "workgroup = [4, 32, 1], core = warpgroup>")))
+    target.bulkCopies = false;
   const FragmentLayout &sums = target.matrixSums;
-  std::string fragment = llvm::formatv(
-      "implicit_gemm, tile = [{0}, 1, {1}], workgroup = [{2}, {3}, 1], "
-      "depth = 64, core = matrix",
-      sums.countRegisters('n'), sums.countRegisters('m'), sums.countLanes('n'),
-      sums.countLanes('m'));
+  std::string fragment =
+      llvm::formatv("gemm<tile = [{0}, 1, {1}], workgroup = [{2}, {3}, 1], "
+                    "depth = 64, core = matrix>",
+                    sums.countRegisters('n'), sums.countRegisters('m'),
+                    sums.countLanes('n'), sums.countLanes('m'));
   if (!target.matrixUnit.empty() && target.matrixUnit != "nvidia" &&
       fails("its matrix unit", tryFloats(fragment)))
     target.matrixUnit = "";
   if (llvm::is_contained({"arm", "qcom"}, target.dotProduct) &&
       fails("its dot product",
-            trySchedule<int8_t, int32_t>(
-                target,
-                "direct, tile = [4, 1, 1], workgroup = [8, 4, 1], core = dot",
-                device)))
+            tryBytes(
+                "direct<tile = [4, 1, 1], workgroup = [8, 4, 1], core = dot>")))
     target.dotProduct = "";
 }

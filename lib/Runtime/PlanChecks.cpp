@@ -218,6 +218,10 @@ private:
       checkIndex(noun, argument.index(), ports.size());
       checkBuffer(argument, noun, getPortBytes(*ports[argument.index()]));
     };
+    require(!argument.is_constant() ||
+                (argument.space() == schema::Space::Weights &&
+                 !argument.is_offset_only()),
+            "only whole weights can be in constant memory");
     switch (argument.space()) {
     case schema::Space::Arena:
       return checkBuffer(argument, "arena", plan.arena_bytes());

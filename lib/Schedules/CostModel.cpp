@@ -80,21 +80,26 @@ double schedule::getRegisterPressure(double registers, bool usesMatrixUnit,
                    : 0;
 }
 
-double schedule::estimateUnits(const Features &features, const Target &target) {
+int64_t schedule::getOccupancy(const Features &features, const Target &target) {
   constexpr double kMaxGroupsPerUnit = 32, kMaxItemsPerUnit = 2048;
+  double room = target.isPersistent ? real(target.getPersistentItems())
+                                    : kMaxItemsPerUnit;
   constexpr int64_t kReservedLocalBytes = 1024;
   const Costs &costs = target.costs;
   double items = real(roundUp(features.items, target.waveSize));
-  // The work-groups that a unit holds at once, and so hide each other's waits.
   double occupancy =
-      std::min({kMaxGroupsPerUnit, kMaxItemsPerUnit / items,
+      std::min({kMaxGroupsPerUnit, room / items,
                 real(target.registersPerUnit) /
                     (items * (features.registers + costs["unit.registers"])),
                 real(target.localBytesPerUnit) /
                     real(features.localBytes + kReservedLocalBytes)});
-  occupancy = std::max(1.0, std::floor(occupancy));
+  return static_cast<int64_t>(std::max(1.0, occupancy));
+}
+
+double schedule::estimateUnits(const Features &features, const Target &target) {
+  const Costs &costs = target.costs;
   double perUnit = real(ceilDiv(features.groups, target.computeUnits)),
-         rounds = std::ceil(perUnit / occupancy);
+         rounds = std::ceil(perUnit / real(getOccupancy(features, target)));
 
   double issue = costs["unit.issue_cycles"] * real(target.waveSize) *
                  features.instructions / real(target.lanesPerUnit);

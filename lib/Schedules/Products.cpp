@@ -26,7 +26,7 @@ LogicalResult schedule::checkTiling(EmitError emitError, const Tiling &tiling) {
           checkSizes(emitError, "tile", {channels, rows, columns}, 256)) &&
       succeeded(
           checkSizes(emitError, "workgroup", {across, down, sum}, 4096)) &&
-      succeeded(checkSizes(emitError, "depth", tiling.depth, 1024)) &&
+      succeeded(checkSizes(emitError, "depth", tiling.depth, 4096)) &&
       succeeded(checkSizes(emitError, "launches", tiling.launches, 65536)));
 }
 

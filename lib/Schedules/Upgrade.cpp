@@ -39,7 +39,8 @@ static Schedule upgradeProduct(ScheduleV1Attr old, EmitError emitError) {
                 old.getHalf()};
   Schedule schedule;
   if (old.getAlgorithm() == Algorithm::ImplicitGemm)
-    schedule = GemmAttr::getChecked(emitError, context, tiling, old.getSlabs());
+    schedule = GemmAttr::getChecked(emitError, context, tiling,
+                                    Staging{old.getSlabs()});
   else
     schedule =
         DirectAttr::getChecked(emitError, context, old.getAlgorithm(), tiling);

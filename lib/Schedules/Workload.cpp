@@ -174,6 +174,7 @@ static Access describeAccess(Value tensor, int64_t channelAxis) {
   while (tensor && !getMemory(tensor) && tensor.getDefiningOp()) {
     Operation *op = tensor.getDefiningOp();
     access.isComputed |= isa<MapOp>(op);
+    access.isPermuted |= isa<TransposeOp, RollOp>(op);
     if (auto view = dyn_cast<ViewOp>(op))
       views.push_back(view);
     tensor = isa<ViewOp>(op) ? op->getOperand(0) : getMainOperand(op);

@@ -6,9 +6,40 @@
 
 #include "mlir/IR/Threading.h"
 
+#include <random>
+
 using namespace convc;
 using namespace convc::schedule;
 using namespace convc::selection;
+
+/// Returns a factor that looks random, but is the same in every run.
+static double getJitter(Schedule schedule, const Target &target) {
+  if (target.jitter == 0)
+    return 1;
+  Shape sizes = schedule.getSizes();
+  std::seed_seq seed(sizes.begin(), sizes.end());
+  std::array<uint32_t, 1> bits;
+  seed.generate(bits.begin(), bits.end());
+  // The jitter's own digits are a seed too. Few schedules get a small factor.
+  double share = std::fmod(bits[0] * target.jitter, 1);
+  return 1 + target.jitter * std::cbrt(share);
+}
+
+/// Returns the estimate of `schedule`, and what it costs its neighbours.
+static double appraise(Schedule schedule, const Workload &workload) {
+  const Target &target = *workload.target;
+  Dispatches dispatches = schedule.getFeatures(workload);
+  double seconds = estimate(dispatches, target);
+  // A layer that a persistent kernel has no room for cuts it in two.
+  constexpr double kCutLaunches = 4;
+  int64_t items = target.getPersistentItems();
+  for (const Features &own : dispatches)
+    if (target.isPersistent &&
+        (own.items > items ||
+         own.registers * real(items) > real(target.registersPerUnit)))
+      seconds += kCutLaunches * getLaunchSeconds(target);
+  return seconds * getJitter(schedule, target);
+}
 
 static SmallVector<Ranked, 1> rankCandidates(const Workload &workload,
                                              StringRef algorithm) {
@@ -21,7 +52,7 @@ static SmallVector<Ranked, 1> rankCandidates(const Workload &workload,
       names.push_back(name);
       ranking.emplace_back();
     }
-    if (double seconds = estimate(schedule, workload);
+    if (double seconds = appraise(schedule, workload);
         seconds < ranking[place].seconds)
       ranking[place] = {schedule, seconds};
   });

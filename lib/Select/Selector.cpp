@@ -20,9 +20,29 @@ using namespace convc::schedule;
 using namespace convc::selection;
 using namespace mlir;
 
-Selector::Selector(func::FuncOp model, const Target &target,
+/// Returns whether the kernels of `model` are likely to share launches.
+static bool willMerge(func::FuncOp model, const Target &target) {
+  double count = 0, flops = 0, bytes = 0;
+  bool hasHalves = false;
+  for (KernelOp kernel : model.getOps<KernelOp>()) {
+    ++count;
+    hasHalves |=
+        kernel.getHalf() || getElementType(kernel.getResult(0)).isInteger(8);
+    for (Value tensor : llvm::concat<Value>(ValueRange(kernel.getInputs()),
+                                            ValueRange(kernel.getResults())))
+      bytes +=
+          real(countElements(getShape(tensor))) * (kernel.getHalf() ? 2 : 4);
+    for (ProductOp product : kernel.getOps<ProductOp>())
+      flops += 2 * real(product.getConvShape().getMultiplies());
+  }
+  return target.shouldMerge(count, flops, bytes,
+                            hasHalves && !target.matrixUnit.empty());
+}
+
+Selector::Selector(func::FuncOp model, const Target &device,
                    const SelectPassOptions &options)
-    : kernels(model.getOps<KernelOp>()), model(model), target(target),
+    : kernels(model.getOps<KernelOp>()), model(model),
+      target(willMerge(model, device) ? device.getPersistent() : device),
       options(options), memories(model, target, options),
       estimates(options.algorithm) {
   for (Value result : model.front().getTerminator()->getOperands())

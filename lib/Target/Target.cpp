@@ -28,6 +28,7 @@ static void visitFields(T &target, Visit visit) {
   visit("local_memory_bytes", target.localMemoryBytes, 4096, 1e9);
   visit("max_image_size", target.maxImageSize, 0, 1e9);
   visit("max_image_reads", target.maxImageReads, 1, 1e9);
+  visit("constant_bytes", target.constantBytes, 0, 65536);
   visit("half_arithmetic", target.halfArithmetic);
   visit("int64", target.int64);
   visit("subgroups", target.subgroups, Choices{"", "intel", "khr", "emulated"});
@@ -44,11 +45,13 @@ static void visitFields(T &target, Visit visit) {
   visit("matrix_inputs", target.matrixInputs, "mk");
   visit("matrix_weights", target.matrixWeights, "nk");
   visit("matrix_warpgroups", target.matrixWarpgroups);
+  visit("bulk_copies", target.bulkCopies);
   visit("matrix_local_bytes", target.matrixLocalBytes, 0, 1e9);
   visit("max_storage_blocks", target.maxStorageBlocks, 4, 1e6);
   visit("max_block_bytes", target.maxBlockBytes, 4096, 1e12);
   visit("layout", target.layout, Choices{"nchw", "nhwc", "nc4hw4", "nc16hw16"});
   visit("storage", target.storage, Choices{"buffer", "image"});
+  visit("portable", target.portable);
   visit("staging", target.staging);
   visit("round_by_adding", target.roundByAdding);
   visit("fused_multiply_add", target.fusedMultiplyAdd);
@@ -69,7 +72,9 @@ static void visitFields(T &target, Visit visit) {
   visit("clock_ghz", target.clockGHz, 0.001, 1e3);
   visit("bandwidth_gb_s", target.bandwidthGBs, 0.001, 1e9);
   visit("launch_microseconds", target.launchMicroseconds, 0, 1e9);
+  visit("jitter", target.jitter, 0, 100);
   visit("costs", target.costs);
+  visit("persistent_costs", target.persistentCosts);
 }
 
 // Each returns what `value` should have been, or an empty string.
@@ -137,6 +142,31 @@ static json::Value toJSON(const Costs &costs) {
   return object;
 }
 } // namespace convc
+
+bool Target::shouldMerge(double kernels, double flops, double bytes,
+                         bool usesMatrixUnit) const {
+  bool isVendorsAlready = usesMatrixUnit && counters == matrixUnit;
+  if (counters.empty() ||
+      (counters != "emulated" && portable && !isVendorsAlready))
+    return false;
+  // A small layer reaches about a quarter of the plain lanes' rate, or all of
+  // it on the matrix unit.
+  double rate = (usesMatrixUnit ? 2 : 0.5) * clockGHz *
+                static_cast<double>(computeUnits * lanesPerUnit);
+  return kernels * launchMicroseconds * 1e3 >
+         flops / rate + bytes / bandwidthGBs;
+}
+
+Target Target::getPersistent() const {
+  // To meet at a counter takes about this share of a launch.
+  constexpr double kLaunchShare = 0.25;
+  Target merged = *this;
+  merged.isPersistent = true;
+  merged.launchMicroseconds *= kLaunchShare;
+  for (const auto &[key, cost] : persistentCosts.getAll())
+    merged.costs.set(key, cost);
+  return merged;
+}
 
 Expected<Target> Target::getBuiltIn(StringRef name) {
   for (auto [known, text] : kProfiles)

@@ -108,6 +108,7 @@ static Expected<Entry> parseEntry(const json::Object &object,
   Entry entry{.untuned = object.getString("untuned").value_or("").str(),
               .microseconds = object.getNumber("microseconds").value_or(0),
               .kernel = object.getString("kernel").value_or("").str(),
+              .isPersistent = object.getBoolean("persistent").value_or(false),
               .isFasterUntuned = object.getBoolean("faster_untuned")};
   if (!isTime(entry.microseconds))
     return makeError("expected \"microseconds\" to be a positive number");
@@ -224,6 +225,8 @@ void Database::print(raw_ostream &os) const {
     printTime("microseconds", entry.microseconds);
     printText("untuned", entry.untuned);
     printText("kernel", entry.kernel);
+    if (entry.isPersistent)
+      out.attribute("persistent", true);
     if (!entry.samples.empty())
       out.attributeObject("samples", [&] {
         for (const auto &[schedule, microseconds] : entry.samples)

@@ -55,10 +55,12 @@ public:
   llvm::Error add(const Entry &entry);
   void addV1(StringRef key, const Entry &entry, StringRef layout);
   bool isEmpty() const { return kernels.empty(); }
-  void describe(StringRef when, raw_ostream &os) const;
-  Target run();
+  /// Sets those of `costs` that the samples depend on, and reports the gain.
+  void fit(Costs &costs, StringRef where, raw_ostream &report);
 
 private:
+  void describe(const Twine &when, raw_ostream &os) const;
+  void run();
   Vector getErrors(const Kernel &kernel) const;
   double getMeanError() const;
   Vector getResiduals(const Vector &steps);
@@ -173,13 +175,15 @@ Vector Fitter::getResiduals(const Vector &steps) {
   return residuals;
 }
 
-Target Fitter::run() {
+void Fitter::run() {
   std::set<std::string> names;
   target.costs.trace(&names);
   (void)getResiduals({});
   target.costs.trace(nullptr);
+  // Registers are a compiler's, which times say little of.
   for (const std::string &name : names)
-    unknowns.emplace_back(name, Target::getGeneric().costs.get(name));
+    if (!StringRef(name).contains("registers"))
+      unknowns.emplace_back(name, Target::getGeneric().costs.get(name));
 
   // A difference this wide sees past the steps of the cost model's roundings.
   constexpr double kDifference = 0.05;
@@ -229,10 +233,19 @@ Target Fitter::run() {
     target.costs.set(
         unknown.first,
         std::stod(llvm::formatv("{0:e2}", unknown.second * std::exp(step))));
-  return target;
 }
 
-void Fitter::describe(StringRef when, raw_ostream &os) const {
+void Fitter::fit(Costs &costs, StringRef where, raw_ostream &report) {
+  if (isEmpty())
+    return;
+  describe("before" + where, report);
+  run();
+  describe("after" + where, report);
+  for (const std::string &name : llvm::make_first_range(unknowns))
+    costs.set(name, target.costs.get(name));
+}
+
+void Fitter::describe(const Twine &when, raw_ostream &os) const {
   double loss = 0;
   size_t count = 0;
   for (const Kernel &kernel : kernels) {
@@ -249,7 +262,7 @@ void Fitter::describe(StringRef when, raw_ostream &os) const {
   os << llvm::formatv(
       "{0}: over {1} times of {2} kernels, an estimate is off by {3:P1}, and "
       "a choice is {4:P1} slower than the best\n",
-      when, count, kernels.size(), std::expm1(getMeanError()),
+      when.str(), count, kernels.size(), std::expm1(getMeanError()),
       std::expm1(loss / schedule::real(kernels.size())));
 }
 
@@ -289,19 +302,19 @@ Expected<Target> tuning::fitProfile(ArrayRef<std::string> databases,
   Expected<std::vector<Section>> sections = readSections(databases, *target);
   if (!sections)
     return sections.takeError();
-  Fitter fitter(*target);
+  Fitter apart(*target), merged(target->getPersistent());
   for (const Section &section : *sections)
     for (const auto &[key, entry] : section.entries)
       if (entry.samples.empty())
-        fitter.addV1(key, entry, section.target.layout);
-      else if (llvm::Error error = fitter.add(entry))
+        apart.addV1(key, entry, section.target.layout);
+      else if (llvm::Error error =
+                   (entry.isPersistent ? merged : apart).add(entry))
         return makeError("layer \"{0}\": {1}", key, toString(std::move(error)));
-  if (fitter.isEmpty())
+  if (apart.isEmpty() && merged.isEmpty())
     return makeError("the databases have no time of a schedule that {0} can "
                      "run; --tune adds such times",
                      target->name);
-  fitter.describe("before", report);
-  Target fitted = fitter.run();
-  fitter.describe("after", report);
-  return fitted;
+  apart.fit(target->costs, "", report);
+  merged.fit(target->persistentCosts, " in persistent kernels", report);
+  return target;
 }

@@ -249,7 +249,7 @@ class Model(Function):
         groups, _, _, strides, pads, dilations = layer
         integer = weights.dtype == np.int8
         texels = False
-        if self.manual and " schedule " not in attributes:
+        if self.manual and " schedule" not in attributes:
             schedule, texels = self.draw_schedule(x.shape, layer, integer)
             attributes += schedule
         operands = [name, *[self.constant(c) for c in (weights, bias) if c is not None]]

@@ -11,9 +11,9 @@ import sys
 import numpy as np
 
 from conv_cases import LAYOUTS
-from fusion_cases import FusedModel
 from programs import call, run_plan
 from seeded import check_models, make_parser
+from staging_cases import StagedModel
 from tolerances import TOLERANCES, find_mismatch
 
 CHAINS, CHAIN_LENGTH = 2, 3
@@ -31,6 +31,7 @@ ALGORITHMS = [
 ]
 # Forms that only the IR shows.
 SIGNS = {
+    "halo": "halo = ",
     "matrix": "core = matrix",
     "merged": "graph.slice",
     "packed": "core = packed",
@@ -73,12 +74,14 @@ def draw(seed, native, small):
     if weights:
         flags += ["--weights", f"int{weights[0]}"]
 
-    model = FusedModel(rng, profile, half, manual, weights, small)
+    model = StagedModel(rng, profile, half, manual, weights, small)
     for _ in range(CHAINS):
         model.add_float_chain(CHAIN_LENGTH)
     model.add_tiled_chain()
     if not manual:
         model.add_siblings()
+    elif model.has_warpgroups():
+        model.add_staged_layer()
     if rng.random() < 0.7:
         model.add_integer_layer()
     else:
@@ -91,6 +94,7 @@ def list_forms(convc, plan, dump):
     report = json.loads(call(convc, "inspect", plan, "--json").stdout)
     select = (dump / "4-select.mlir").read_text()
     forms = report["features"] + [f for f, sign in SIGNS.items() if sign in select]
+    forms += ["bulk"] * ("kernel.box_copy" in (dump / "6-generate.mlir").read_text())
     for dispatch in report["dispatches"]:
         for layer in dispatch, *dispatch.get("layers", []):
             forms += [layer[key] for key in ("algo", "layout", "storage")]

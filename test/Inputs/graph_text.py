@@ -38,7 +38,7 @@ class Function:
         """Adds an operation, whose `text` has {} in place of its operands."""
         name = self.declare(result, dtype)
         signature = ", ".join(self.types[operand] for operand in operands)
-        if not text.startswith("unary"):
+        if not text.startswith(("unary", "transpose")):
             signature = f"({signature})"
         self.lines.append(
             f"{name} = graph.{text.format(', '.join(operands))} : {signature} -> {self.types[name]}"

@@ -21,6 +21,7 @@ from tolerances import TOLERANCES, find_mismatch
 SIGNS = {
     "attention": "#schedule.attention",
     "attention-matrix": r"attention<.*core = matrix",
+    "attention-warpgroup": r"attention<.*core = warpgroup",
     "norm-tile": r"ops = \[#schedule.reduce, #schedule.",
     "norm-last": ", #schedule.reduce]",
     "roll": "graph.roll",

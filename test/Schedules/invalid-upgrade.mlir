@@ -28,7 +28,7 @@ func.func @winograd_size(%x: tensor<1x8x4x4xf32>, %w: tensor<8x8x1x1xf32>) {
 // -----
 
 func.func @depth(%x: tensor<1x8x4x4xf32>, %w: tensor<8x8x1x1xf32>) {
-  // expected-error @+1 {{expected 'depth' to be from 1 to 1024, found 0}}
+  // expected-error @+1 {{expected 'depth' to be from 1 to 4096, found 0}}
   %y = graph.conv2d %x, %w schedule <direct, tile = [4, 1, 1], workgroup = [1, 8, 1], depth = 0>
       : (tensor<1x8x4x4xf32>, tensor<8x8x1x1xf32>) -> tensor<1x8x4x4xf32>
   return

@@ -48,9 +48,10 @@ struct Teams {
   void place(KernelBuilder &b, const Index &item, bool membersFirst);
 
   /// Passes `values` through local memory. Returns a function that gives the
-  /// team's totals, to be called by the members that need them.
+  /// team's totals, to be called by the members that need them. Those are of
+  /// the values of the `wanted` numbers, or else of all.
   std::function<Vals()> combine(KernelBuilder &b, ArrayRef<Val> values,
-                                Join join) const;
+                                Join join, ArrayRef<Index> wanted = {}) const;
 };
 
 /// The local memory through which a work-item passes its partial results: a

@@ -156,7 +156,8 @@ public:
   template <typename Op, typename... Args>
   Op create(Args... args) {
     if constexpr (llvm::is_one_of<Op, kernel::StoreOp, kernel::BarrierOp,
-                                  kernel::AwaitOp, kernel::IncrementOp>::value)
+                                  kernel::AwaitOp, kernel::BulkAwaitOp,
+                                  kernel::IncrementOp>::value)
       ++epoch;
     return Op::create(builder, builder.getUnknownLoc(), unwrap(args)...);
   }
@@ -167,10 +168,10 @@ public:
 
   /// Runs `body(i, carried)` for `i` below `count`. It returns what the next
   /// iteration carries, and the last one's is the result.
-  Vals loop(int64_t count, StringRef name, ArrayRef<Val> carried,
+  Vals loop(const Index &count, StringRef name, ArrayRef<Val> carried,
             function_ref<Vals(Index, Vals)> body);
   /// The same loop, carrying nothing.
-  void loop(int64_t count, StringRef name, function_ref<void(Index)> body);
+  void loop(const Index &count, StringRef name, function_ref<void(Index)> body);
   /// Runs `body`, which must hold no barrier, where `predicate` holds.
   void when(const Predicate &predicate, function_ref<void()> body);
   void when(Val condition, function_ref<void()> body);

@@ -27,6 +27,7 @@ struct Contraction {
 
   const View &input, &weights;
   Locate locateInput, locateWeight;
+  bool hasStagedWeights = false;
 };
 
 /// How a work-item multiplies. It knows nothing of layouts or of loops.
@@ -60,6 +61,11 @@ public:
                                  bool channelsFirst);
   /// The work-items along the channels that take vectors of them in turn.
   virtual int64_t getChannelTeam() const { return tiling.workgroup.channels; }
+  /// Returns how far a work-item's `i`th pixel is from its first. Neighbouring
+  /// work-items have neighbouring pixels.
+  virtual Index getPixelOffset(const Index &i) const {
+    return i * tiling.workgroup.pixels;
+  }
 
   //===--------------------------------------------------------------------===//
   // Factors
@@ -75,9 +81,11 @@ public:
   /// Returns the place of an output channel in a stage. The function is its own
   /// inverse.
   virtual Index placeChannel(const Index &channel) const { return channel; }
-  /// Returns the offset of an input in a stage, if the core has an order of its
-  /// own for them.
-  virtual std::optional<Index> placeInput(const Index &, const Index &) const {
+  /// Returns the offset of a row's input in a stage of some `shape`, if the
+  /// core has an order of its own for them.
+  virtual std::optional<Index> placeInput(ArrayRef<int64_t> /*shape*/,
+                                          const Index & /*row*/,
+                                          const Index & /*product*/) const {
     return std::nullopt;
   }
   /// Comes between writing to a stage and the barrier after that.

@@ -35,6 +35,9 @@ struct WorkItem {
 struct Launcher {
   KernelBuilder &b;
   const Target &target;
+  /// Returns a new memory of the plan. Its words start as zeros, and last from
+  /// one run to the next.
+  function_ref<Value(int64_t words)> allocate;
   /// The work-group of a kernel that computes several operations in turn.
   struct Enclosing {
     Index item;

@@ -83,6 +83,10 @@ inline double getLaunchSeconds(const Target &target) {
   return target.launchMicroseconds * 0.5e-6;
 }
 
+/// Returns the work-groups that a compute unit holds at once, and that so hide
+/// each other's waits.
+int64_t getOccupancy(const Features &features, const Target &target);
+
 /// Returns the share of a work-item's registers that it needs, if its schedule
 /// holds `registers`. It spills above 1, and the share is 0 on a target that
 /// sets no limit.

@@ -36,6 +36,8 @@ struct OperandLayouts {
   bool writesTexels = true;
   /// Whether it may read images.
   bool readsTexels = true;
+  /// Whether its weights suit constant memory, and so no image.
+  bool hasUniformWeights = false;
 };
 
 /// Emits a kernel that is one operation, by `emitOp`.

@@ -18,6 +18,8 @@ struct Access {
   bool isTile = false;
   /// Whether a map computes it as it is read.
   bool isComputed = false;
+  /// Whether a view reorders it, so that each pixel has an address of its own.
+  bool isPermuted = false;
   /// The channels that a blocked layout keeps together. At 0, all the channels
   /// of a pixel are neighbours.
   int64_t channelRun = 0;

@@ -19,8 +19,8 @@ struct RankedLayout {
 /// what is worth measuring.
 class Selector {
 public:
-  /// `target` and `options` must outlive it.
-  Selector(mlir::func::FuncOp model, const Target &target,
+  /// `options` must outlive it.
+  Selector(mlir::func::FuncOp model, const Target &device,
            const SelectPassOptions &options);
 
   /// Gives every tensor the network's layout, and adds the fusions that could
@@ -78,7 +78,8 @@ private:
   void explain(const Gain &gain) const;
 
   mlir::func::FuncOp model;
-  const Target &target;
+  /// With the costs that the kernels will have, merged or not.
+  Target target;
   const SelectPassOptions &options;
   Memories memories;
   Estimates estimates;

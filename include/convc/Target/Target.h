@@ -27,6 +27,8 @@ struct Target {
   int64_t maxImageSize = 0;
   /// How many images one kernel may read.
   int64_t maxImageReads = 0;
+  /// The weights that one kernel may have in constant memory.
+  int64_t constantBytes = 0;
   bool halfArithmetic = false;
   /// Whether OpenCL C has `long`. Shaders emulate it.
   bool int64 = false;
@@ -36,6 +38,8 @@ struct Target {
   FragmentLayout matrixSums, matrixInputs, matrixWeights;
   /// Whether four waves can multiply together, with weights in local memory.
   bool matrixWarpgroups = false;
+  /// Whether one work-item can start to fill a whole stage of theirs.
+  bool bulkCopies = false;
   /// What a kernel that uses the matrix unit may declare, if that is more than
   /// the device reports.
   int64_t matrixLocalBytes = 0;
@@ -44,6 +48,8 @@ struct Target {
 
   // Preferences and budgets.
   std::string layout, storage;
+  /// Whether a plan that needs no vendor's instruction must do without them.
+  bool portable = false;
   /// Whether local memory is fast enough to stage tiles and to share sums.
   bool staging = false;
   /// Whether an addition rounds a float to an integer faster than a conversion.
@@ -75,7 +81,14 @@ struct Target {
   double clockGHz = 0;
   double bandwidthGBs = 0;
   double launchMicroseconds = 0;
+  /// Selection raises each estimate by up to this share, so that sampling meets
+  /// other schedules than the best.
+  double jitter = 0;
   Costs costs;
+  /// Those that differ for the layers of a persistent kernel.
+  Costs persistentCosts;
+  /// Set by `getPersistent` alone.
+  bool isPersistent = false;
 
   /// Returns the local memory for a kernel that uses the matrix unit, or not.
   int64_t getLocalBytes(bool usesMatrixUnit) const {
@@ -88,6 +101,17 @@ struct Target {
     return usesMatrixUnit ? maxRegisters * waveSize / matrixSums.countLanes()
                           : maxRegisters;
   }
+  /// Returns whether a plan's `kernels` should share launches: it may do so,
+  /// and launching them takes longer than their `flops` and their `bytes` do.
+  bool shouldMerge(double kernels, double flops, double bytes,
+                   bool usesMatrixUnit) const;
+  /// Returns the most work-items of a persistent kernel. More would leave each
+  /// too few registers.
+  int64_t getPersistentItems() const {
+    return std::min<int64_t>(512, maxWorkgroupSize);
+  }
+  /// Returns the target as the layers of a persistent kernel find it.
+  Target getPersistent() const;
   /// Returns whether one instruction reads a fragment from local memory, as it
   /// does for the default layouts.
   bool loadsMatrices() const;

@@ -22,6 +22,8 @@ struct Entry {
   /// microseconds of some of the schedules that were timed.
   std::string kernel;
   std::map<std::string, double> samples;
+  /// Whether those were timed as layers of a persistent kernel.
+  bool isPersistent = false;
 
   /// A network has these instead, each once it has been raced.
   std::string layout;

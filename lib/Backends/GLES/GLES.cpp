@@ -24,11 +24,11 @@ public:
   using Backend::Backend;
 
   void limit(Target &target) const override {
-    target.maxImageSize = target.matrixLocalBytes = 0;
+    target.maxImageSize = target.constantBytes = target.matrixLocalBytes = 0;
     target.storage = "buffer";
     target.subgroups = target.asyncCopy = target.packedHalves =
         target.prefetch = target.counters = target.matrixUnit = "";
-    target.roundByAdding = target.matrixWarpgroups = false;
+    target.roundByAdding = target.matrixWarpgroups = target.bulkCopies = false;
     if (target.dotProduct != "emulated")
       target.dotProduct = "";
     if (target.shaderBytesPerUnit > 0)

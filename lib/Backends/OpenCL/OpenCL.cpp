@@ -62,8 +62,10 @@ void OpenCLBackend::fitToDevice(Target &target,
   // and only here have merged layers been timed.
   if (device.nvidiaComputeCapability != 90) {
     target.matrixLocalBytes = target.prefetchBytes = 0;
-    target.matrixWarpgroups = false;
+    target.matrixWarpgroups = target.bulkCopies = false;
     target.counters = "";
+  } else {
+    target.portable = false;
   }
   // Other vendors count units that differ from ours, or from model to model.
   if (device.nvidiaComputeCapability > 0)

@@ -56,6 +56,12 @@ static StringRef getScalarName(Type type) {
   return type.isInteger(64) ? "long" : "int";
 }
 
+static StringRef getSpace(Value buffer) {
+  if (cast<BufferType>(buffer.getType()).getLocal())
+    return "local";
+  return isConstant(buffer) ? "constant" : "global";
+}
+
 namespace {
 class OpenCL final : public Language {
 public:
@@ -105,13 +111,15 @@ private:
   void requireSubgroups();
   void requireDot();
   void requireMatrixUnit();
+  void requireWarpgroups();
   void requireProvider(StringRef family, StringRef provider);
   std::optional<Expression> getPackedBuiltIn(Operation *op,
                                              ArrayRef<Expression> operands);
   Expression getWarpgroupBuiltIn(Operation *op, ArrayRef<Expression> operands);
+  Expression getBulkBuiltIn(Operation *op, ArrayRef<Expression> operands);
   Expression synchronize(Operation *op, ArrayRef<Expression> operands);
 
-  Expression access(BufferType buffer, Type held, bool block,
+  Expression access(TypedValue<BufferType> buffer, Type held, bool block,
                     ArrayRef<Expression> place, const Expression *stored);
 
   const Target &target;
@@ -166,6 +174,14 @@ void OpenCL::requireMatrixUnit() {
     needs.declarations = declareFragments(target);
 }
 
+void OpenCL::requireWarpgroups() {
+  require("half_storage");
+  requireMatrixUnit();
+  requireProvider("warpgroup", target.matrixUnit);
+  if (target.matrixUnit == "nvidia")
+    needs.features.insert("nvidia_wgmma");
+}
+
 /// Requires the file of `family` from `provider`, a field of the target.
 void OpenCL::requireProvider(StringRef family, StringRef provider) {
   // NVIDIA's are all of compute capability 8.0, which this feature stands for.
@@ -181,7 +197,8 @@ static uint64_t getLocalAlignment(func::FuncOp kernel) {
   uint64_t alignment = usesMatrixUnit(kernel) ? 128 : 16;
   // A swizzle is of addresses, and repeats after eight rows.
   kernel.walk([&](WarpgroupMultiplyOp multiply) {
-    alignment = std::max(alignment, 8 * multiply.getSwizzle());
+    alignment = std::max({alignment, 8 * multiply.getSwizzle(),
+                          8 * multiply.getWeightSwizzle()});
   });
   return alignment;
 }
@@ -234,9 +251,11 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
       declarations.push_back(formatv("uint {0}_offset", name));
     } else if (auto buffer = dyn_cast<BufferType>(argument.getType())) {
       declarations.push_back(
-          formatv("global {0}{1} *restrict {2}, uint {2}_offset",
-                  written ? "" : "const ",
+          formatv("{0} {1}{2} *restrict {3}, uint {3}_offset",
+                  getSpace(argument), written ? "" : "const ",
                   getScalarName(buffer.getElementType()), name));
+      if (isConstant(argument))
+        needs.features.insert("constant_weights");
       setup += formatv("  {0} += {0}_offset;\n", name);
     } else if (isa<ImageType>(argument.getType())) {
       require("images", "images");
@@ -263,11 +282,8 @@ std::string OpenCL::beginKernel(func::FuncOp kernel,
   if (usesMatrixUnit(kernel))
     setup += formatv("  MATRIX_SETUP({0});\n", items);
   // An emulation keeps its own list of the copies in flight.
-  auto findCopy = [](Operation *op) {
-    return isa<CopyOp, CommitOp, AwaitOp>(op) ? WalkResult::interrupt()
-                                              : WalkResult::advance();
-  };
-  if (target.asyncCopy == "emulated" && kernel.walk(findCopy).wasInterrupted())
+  if (target.asyncCopy == "emulated" &&
+      holds<CopyOp, CommitOp, AwaitOp>(*kernel))
     setup += "  COPY_SETUP();\n";
   return formatv("{0}__attribute__((reqd_work_group_size({1}, 1, 1)))\n"
                  "kernel void {2}(\n    {3}) {{\n{4}",
@@ -304,26 +320,26 @@ static Expression getAddress(ArrayRef<Expression> place) {
 
 /// Returns the `type` at `place`. Only a vector pointer tells a driver that an
 /// access is aligned.
-static Expression dereference(BufferType buffer, const Twine &type,
+static Expression dereference(Value buffer, const Twine &type,
                               ArrayRef<Expression> place) {
-  return {formatv("*({0} {1} *)({2})", buffer.getLocal() ? "local" : "global",
-                  type.str(), getAddress(place).text),
+  return {formatv("*({0} {1} *)({2})", getSpace(buffer), type.str(),
+                  getAddress(place).text),
           kUnary};
 }
 
 /// Returns a load from `place`, a buffer and an offset, or a store to it.
-Expression OpenCL::access(BufferType buffer, Type held, bool block,
+Expression OpenCL::access(TypedValue<BufferType> buffer, Type held, bool block,
                           ArrayRef<Expression> place,
                           const Expression *stored) {
-  Type element = buffer.getElementType(),
+  Type element = buffer.getType().getElementType(),
        type = withWidth(element, getWidth(held));
   Expression address = getAddress(place);
   if (element.isF16() && !target.halfArithmetic) {
     require("half_storage");
     if (block)
       address.text += " + " + getId(Id::Lane).text;
-    std::string form =
-        (buffer.getLocal() ? "local_half" : "half") + getWidthSuffix(held);
+    std::string form = (buffer.getType().getLocal() ? "local_half" : "half") +
+                       getWidthSuffix(held);
     return stored ? call("store_" + form, {address, *stored})
                   : call("load_" + form, address);
   }
@@ -378,11 +394,11 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
   return llvm::TypeSwitch<Operation *, std::optional<Expression>>(op)
       .Case([&](IdOp id) { return getId(id.getKind()); })
       .Case([&](LoadOp load) {
-        return access(load.getBuffer().getType(), load.getType(),
-                      load.getBlock(), operands, nullptr);
+        return access(load.getBuffer(), load.getType(), load.getBlock(),
+                      operands, nullptr);
       })
       .Case([&](StoreOp store) {
-        return access(store.getBuffer().getType(), store.getValue().getType(),
+        return access(store.getBuffer(), store.getValue().getType(),
                       store.getBlock(), operands.drop_front(), operands.data());
       })
       .Case([&](ImageLoadOp load) {
@@ -414,6 +430,8 @@ std::optional<Expression> OpenCL::getBuiltIn(Operation *op,
       })
       .Case<WarpgroupMultiplyOp, WarpgroupFenceOp, PinOp>(
           [&](auto) { return getWarpgroupBuiltIn(op, operands); })
+      .Case<ExpectOp, DescribeOp, BulkCopyOp, BoxCopyOp, BulkAwaitOp>(
+          [&](auto) { return getBulkBuiltIn(op, operands); })
       .Default([&](Operation *) { return getPackedBuiltIn(op, operands); });
 }
 
@@ -436,19 +454,14 @@ Expression OpenCL::synchronize(Operation *op, ArrayRef<Expression> operands) {
 
 Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
                                        ArrayRef<Expression> operands) {
-  require("half_storage");
-  requireMatrixUnit();
-  requireProvider("warpgroup", target.matrixUnit);
-  if (target.matrixUnit == "nvidia")
-    needs.features.insert("nvidia_wgmma");
+  requireWarpgroups();
   if (auto fence = dyn_cast<WarpgroupFenceOp>(op))
     return fence.getKind() == Fence::Await
                ? call("warpgroup_await",
                       Expression{std::to_string(fence.getPending())})
                : call("warpgroup_" + stringifyFence(fence.getKind()), {});
   if (auto pin = dyn_cast<PinOp>(op))
-    return call("pin_" + getScalarName(pin.getType().getElementType()),
-                operands);
+    return call("pin_" + getType(pin.getType()), operands);
 
   auto multiply = cast<WarpgroupMultiplyOp>(op);
   SmallVector<Expression> arguments = {
@@ -460,12 +473,49 @@ Expression OpenCL::getWarpgroupBuiltIn(Operation *op,
                       call("locate_rows",
                            {inputs[0], inputs[1], {std::to_string(swizzle)}})});
   else
-    arguments.append({{"FRAGMENT"}, inputs[0]});
-  arguments.push_back(getAddress(operands.take_back(2)));
-  arguments.push_back(
-      {std::to_string(multiply.getPitch() *
-                      multiply.getWeights().getType().getElementBytes())});
+    arguments.append(
+        {{multiply.getTransposed() ? "TRANSPOSED" : "FRAGMENT"}, inputs[0]});
+  SmallVector<Expression> weights(operands.take_back(2));
+  weights.append(
+      {{std::to_string(multiply.getPitch() *
+                       multiply.getWeights().getType().getElementBytes())},
+       {std::to_string(multiply.getWeightSwizzle())}});
+  arguments.push_back(call("describe", weights));
   return call("multiply_" + Twine(32 * op->getNumResults()), arguments);
+}
+
+Expression OpenCL::getBulkBuiltIn(Operation *op,
+                                  ArrayRef<Expression> operands) {
+  requireWarpgroups();
+  requireProvider("bulk", target.matrixUnit);
+  SmallVector<Expression> arguments;
+  for (size_t i = 0; i < operands.size(); ++i)
+    arguments.push_back(isa<BufferType>(op->getOperand(i).getType())
+                            ? getAddress(operands.drop_front(i++))
+                            : operands[i]);
+  auto callWith = [&](StringRef name, ArrayRef<uint64_t> numbers) {
+    for (uint64_t number : numbers)
+      arguments.push_back({std::to_string(number)});
+    return call(name, arguments);
+  };
+  return llvm::TypeSwitch<Operation *, Expression>(op)
+      .Case([&](ExpectOp expect) {
+        return callWith("expect_copies", expect.getCopies());
+      })
+      .Case([&](DescribeOp matrix) {
+        uint64_t bytes = matrix.getSource().getType().getElementBytes();
+        return callWith("describe_matrix",
+                        {matrix.getRows(), matrix.getColumns() * bytes,
+                         matrix.getPitch() * bytes, matrix.getBoxRows()});
+      })
+      .Case([&](BulkCopyOp copy) {
+        return callWith("copy_bulk",
+                        copy.getSize() *
+                            copy.getSource().getType().getElementBytes());
+      })
+      .Case(
+          [&](BoxCopyOp copy) { return callWith("copy_box", copy.getRows()); })
+      .Default([&](Operation *) { return callWith("await_bulk", {}); });
 }
 
 std::optional<Expression>
@@ -479,8 +529,8 @@ OpenCL::getPackedBuiltIn(Operation *op, ArrayRef<Expression> operands) {
     requireProvider("copy", target.asyncCopy);
   return llvm::TypeSwitch<Operation *, std::optional<Expression>>(op)
       .Case([&](LoadPackedOp load) {
-        return dereference(load.getBuffer().getType(),
-                           "const " + getType(load.getType()), operands);
+        return dereference(load.getBuffer(), "const " + getType(load.getType()),
+                           operands);
       })
       .Case([&](PackHalvesOp pack) {
         return call(getElementTypeOrSelf(pack.getValue()).isF32()

@@ -67,6 +67,8 @@ opencl::Device::Device(cl_device_id id)
 bool opencl::Device::supports(std::string_view feature) const {
   if (feature == "images")
     return info.maxImageSize != 0;
+  if (feature == "constant_weights")
+    return true;
   if (feature == "nvidia_mma")
     return info.nvidiaComputeCapability >= 80;
   // These are undocumented, so they count only where they have been seen to

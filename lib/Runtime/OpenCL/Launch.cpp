@@ -43,6 +43,11 @@ Launch::Launch(Owned<cl_kernel> built, const schema::Kernel &planned,
   for (const schema::Argument *argument : *dispatch.arguments()) {
     Space space = argument->space();
     auto index = static_cast<size_t>(argument->index());
+    if (argument->is_constant()) {
+      pass(position++, memory.getConstant(*argument));
+      pass(position++, cl_uint{0});
+      continue;
+    }
     if (space == Space::Integer) {
       pass(position++, cl_int{argument->index()});
     } else if (!isBuffer(*argument) || !argument->is_offset_only()) {

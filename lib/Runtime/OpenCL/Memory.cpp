@@ -25,9 +25,14 @@ Memory::Memory(const Plan &plan, cl_context context, cl_command_queue queue,
     outputs.push_back({port.bytes, createBuffer(port.bytes)});
 
   for (const schema::Dispatch *dispatch : *schema.dispatches())
-    for (const schema::Argument *argument : *dispatch->arguments())
+    for (const schema::Argument *argument : *dispatch->arguments()) {
       if (argument->space() == Space::Output)
         ++outputs[argument->index()].uses;
+      std::pair place(argument->offset(), argument->bytes());
+      if (argument->is_constant() && !constants.contains(place))
+        constants[place] =
+            createBuffer(place.second, plan.getWeights() + place.first);
+    }
 }
 
 /// Makes a read-only copy of `contents`, or else a buffer of zeros. Filling it

@@ -21,6 +21,11 @@ public:
   /// Returns what kernels are passed; null for an empty buffer.
   cl_mem get(schema::Space space, size_t index) const;
 
+  /// Returns the buffer of an argument in constant memory.
+  cl_mem getConstant(const schema::Argument &argument) const {
+    return constants.at({argument.offset(), argument.bytes()}).get();
+  }
+
   /// Puts the application's buffer, or for null the session's own, in the place
   /// of an input or an output. Throws unless kernels can use it there.
   void bind(schema::Space space, size_t index, cl_mem buffer);
@@ -48,6 +53,8 @@ private:
   std::vector<Owned<cl_mem>> images;
   /// Those of `images` that a sibling can share.
   std::map<ImageKey, cl_mem> weightImages;
+  /// Copies of weights, by their offset and their size.
+  std::map<std::pair<uint64_t, uint64_t>, Owned<cl_mem>> constants;
   std::vector<Port> inputs, outputs;
 };
 

@@ -15,6 +15,8 @@ using graph::Core;
 /// What a lane of the matrix core may hold of queries, scores and sums, unless
 /// the target has a limit.
 static constexpr int64_t kMaxRegisters = 216;
+/// The widest product of the warpgroup core.
+static constexpr int64_t kMaxColumns = 256;
 
 void schedule::registerAttention(ScheduleDialect &dialect) {
   dialect.add<AttentionAttr>();
@@ -26,14 +28,15 @@ LogicalResult AttentionAttr::verify(EmitError emitError, int64_t queries,
       failed(checkSizes(emitError, "keys", keys, 256)) ||
       failed(checkSizes(emitError, "tile", tile, 8)))
     return failure();
-  if (core == Core::Matrix) {
+  if (core == Core::Matrix || core == Core::Warpgroup) {
     if (queries % tile != 0 || keys % kFragment != 0)
       return emitError() << "expected whole fragments: whole tiles of queries, "
                             "and keys in sixteens";
   } else if (core != Core::Fma || queries % tile != 0 || keys % 4 != 0 ||
              keys > 64) {
-    return emitError() << "expected the matrix core, or else the fma core with "
-                          "whole tiles of queries and up to 64 keys, in fours";
+    return emitError()
+           << "expected a core of the matrix unit, or else the fma core with "
+              "whole tiles of queries and up to 64 keys, in fours";
   }
   return success();
 }
@@ -41,7 +44,7 @@ LogicalResult AttentionAttr::verify(EmitError emitError, int64_t queries,
 StringRef AttentionAttr::getName(const Workload &) const { return "attention"; }
 
 Shape AttentionAttr::getSizes() const {
-  return {getTile(), getQueries(), getKeys()};
+  return {getTile(), getQueries(), getKeys(), isWarpgroup() ? 2 : 1};
 }
 
 OperandLayouts AttentionAttr::getOperandLayouts(const Workload &) const {
@@ -56,6 +59,9 @@ static int64_t countLocalBytes(AttentionAttr schedule,
   if (!schedule.isMatrix())
     return 4 * schedule.getQueries() *
            (keys + 4 + 2 * schedule.getMembers(*workload.target));
+  if (schedule.isWarpgroup())
+    return 2 * attention::countStages(schedule, op) * keys *
+           (roundUp(op.depth, kFragment) + schedule.pad(op.width));
   return 2 * attention::countStages(schedule, op) *
          (keys * attention::getPitch(op.depth) +
           (workload.target->loadsMatrices()
@@ -67,7 +73,7 @@ static int64_t countLocalBytes(AttentionAttr schedule,
 static int64_t countSums(AttentionAttr schedule, const Workload &workload) {
   int64_t width = workload.attention->width;
   return schedule.isMatrix()
-             ? roundUp(width, kFragment) / schedule.getMembers(*workload.target)
+             ? schedule.pad(width) / schedule.getMembers(*workload.target)
              : 4 * ceilDiv(width, schedule.getKeys());
 }
 
@@ -91,10 +97,12 @@ static double estimateRegisters(AttentionAttr schedule,
   graph::ComputeOp scores = workload.attention->scores;
   int64_t operands = std::ssize(scores.getExtras()) * schedule.getTile() *
                      schedule.getKeys() / schedule.getMembers(target);
+  // No key or value of the warpgroup core passes through registers.
   return real(countRegisters(schedule, workload)) +
          target.costs["attention.operand_registers"] * real(operands) +
-         (schedule.isMatrix() ? target.costs["attention.matrix_registers"]
-                              : target.costs["attention.registers"]);
+         (schedule.isWarpgroup() ? 0
+          : schedule.isMatrix()  ? target.costs["attention.matrix_registers"]
+                                 : target.costs["attention.registers"]);
 }
 
 /// Returns whether a team's scores can become the next product's inputs without
@@ -130,13 +138,24 @@ StringRef AttentionAttr::whyIllegal(const Workload &workload) const {
                      getQueries() % (getTile() * sums.countLanes('m')) != 0))
     return "its tile and its queries are not whole fragments of the matrix "
            "unit";
+  if (isWarpgroup() && !target.matrixWarpgroups)
+    return "it needs warpgroups";
+  if (isWarpgroup() &&
+      (getItems(target) % (codegen::kWarpgroupWaves * sums.countLanes()) != 0 ||
+       getKeys() != pad(getKeys()) || workload.attention->width > kMaxColumns))
+    return "the warpgroup core needs waves in fours, keys in 32s, and values "
+           "of up to 256 columns";
   if (isMatrix() &&
       (target.maxRegisters
            ? getRegisterPressure(estimateRegisters(*this, workload),
                                  /*usesMatrixUnit=*/true, target) > 1
            : countRegisters(*this, workload) > kMaxRegisters))
     return "its tile does not fit in registers";
-  if (getItems(target) > target.maxWorkgroupSize)
+  if (getItems(target) > target.maxWorkgroupSize ||
+      (isWarpgroup() &&
+       real(getItems(target)) * (estimateRegisters(*this, workload) +
+                                 target.costs["unit.registers"]) >
+           real(target.registersPerUnit)))
     return "its work-group is too large";
   // The emulated unit passes its registers through local memory.
   int64_t emulation = isMatrix() && target.matrixUnit == "emulated"
@@ -178,6 +197,11 @@ void AttentionAttr::enumerate(const Workload &workload, const Request &request,
         for (int64_t keys : cutEvenly(op.keys, steps, kFragment))
           add(waves * teams * tile, keys, tile, Core::Matrix);
     }
+  // A warpgroup's softmax overlaps only the products of other work-groups, so
+  // each has one.
+  if (mayRoundToHalves(workload) && op.queries > 2 * kFragment)
+    for (int64_t keys : cutEvenly(op.keys, {64, 128}, 32))
+      add(4 * kFragment, keys, 2, Core::Warpgroup);
   if (isFound)
     return;
   for (int64_t tile : {1, 2, 4})
@@ -224,6 +248,14 @@ Dispatches AttentionAttr::getFeatures(const Workload &workload) const {
     work.loadCycles = costs["attention.fragment_cycles"] * (loads + copies);
     work.matrixCycles = costs["matrix.multiply_cycles"] * products;
     work.waits = costs["attention.matrix_step_waits"];
+    // The unit then reads the stages by itself, once for four waves.
+    if (isWarpgroup()) {
+      work.instructions -= loads + products;
+      work.loadCycles = costs["attention.fragment_cycles"] * copies +
+                        costs["attention.warpgroup_cycles"] * loads;
+      work.matrixCycles = costs["warpgroup.multiply_cycles"] * products;
+      work.waits = costs["attention.warpgroup_step_waits"];
+    }
   } else {
     double depth = real(op.depth);
     double loads = depth / 4 * (4 + tile) + keys / 4 * (sums + tile);

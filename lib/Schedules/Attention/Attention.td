@@ -12,7 +12,7 @@ def Schedule_AttentionAttr : Schedule_Attr<"Attention", "attention",
     A work-group computes the results of some `queries` of one head. It takes
     some `keys` at a time, and rescales its sums whenever a row's maximum rises,
     so that no score reaches global memory. A team of work-items shares `tile`
-    of the queries. The `core` is `fma` or `matrix`.
+    of the queries. The `core` is `fma`, `matrix` or `warpgroup`.
   }];
   let parameters = (ins "int64_t":$queries, "int64_t":$keys, "int64_t":$tile,
       DefaultValuedParameter<"::convc::graph::Core",
@@ -20,7 +20,14 @@ def Schedule_AttentionAttr : Schedule_Attr<"Attention", "attention",
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraDeclarations = [{
-    bool isMatrix() const { return getCore() == ::convc::graph::Core::Matrix; }
+    bool isMatrix() const { return getCore() != ::convc::graph::Core::Fma; }
+    bool isWarpgroup() const {
+      return getCore() == ::convc::graph::Core::Warpgroup;
+    }
+    /// Returns the columns of a product, with those that the core pads it by.
+    int64_t pad(int64_t columns) const {
+      return roundUp(columns, isWarpgroup() ? 32 : 16);
+    }
     /// Returns the work-items of a team, and of a work-group.
     int64_t getMembers(const ::convc::Target &target) const {
       return isMatrix() ? target.matrixSums.countLanes('n') : getKeys() / 4;

@@ -12,6 +12,7 @@
 
 #include "convc/Codegen/Packed.h"
 #include "convc/Codegen/Views.h"
+#include "convc/Codegen/Warpgroup.h"
 
 using namespace convc;
 using namespace convc::codegen;
@@ -40,6 +41,8 @@ private:
   Vals loadBlock(const Coords &corner, bool isValues) const;
   void multiply(ArrayRef<Val> block, ArrayRef<Val> inputs, Rows &sums,
                 int64_t first) const;
+  Rows multiplyTogether(const Index &stage, ArrayRef<Vals> inputs,
+                        bool isValues, Rows sums) const;
   Val packWeights(const Rows &weights, int64_t row, int64_t first) const;
 
   const Problem &problem;
@@ -49,6 +52,7 @@ private:
   /// That of the sums.
   const FragmentLayout &layout;
   Type half;
+  bool isWarpgroup;
   int64_t stepKeys, stageCount;
   /// The members of a team, and the vectors that each has of 16 columns.
   int64_t members, vectors;
@@ -67,7 +71,9 @@ private:
 MatrixCore::MatrixCore(const Problem &problem)
     : problem(problem), op(problem.op), b(problem.launcher.b),
       target(problem.launcher.target), layout(target.matrixSums),
-      half(b.getOpBuilder().getF16Type()), stepKeys(problem.schedule.getKeys()),
+      half(b.getOpBuilder().getF16Type()),
+      isWarpgroup(problem.schedule.isWarpgroup()),
+      stepKeys(problem.schedule.getKeys()),
       stageCount(countStages(problem.schedule, op)),
       members(layout.countLanes('n')), vectors(kFragment / members / 2),
       rowsEach(layout.countRegisters('m')) {
@@ -88,13 +94,14 @@ MatrixCore::MatrixCore(const Problem &problem)
         firsts.push_back(place(member, lanes * i) + first);
   };
   list(stepKeys, keys);
-  list(op.width, columns);
+  list(problem.schedule.pad(op.width), columns);
 
   // Without half arithmetic, only the pool can hold an array of halves.
   b.placeLocals(0);
   keyStages = createStages(op.depth, false, "key_stages");
   // A register holds the values of two neighbouring keys.
-  valueStages = createStages(op.width, !target.loadsMatrices(), "value_stages");
+  valueStages = createStages(problem.schedule.pad(op.width),
+                             !target.loadsMatrices(), "value_stages");
   fetch(0);
 
   const FragmentLayout &inputs = target.matrixInputs;
@@ -112,6 +119,8 @@ MatrixCore::MatrixCore(const Problem &problem)
       }
       fragments.push_back(b.pack(registers));
     }
+    if (isWarpgroup)
+      fragments = Warpgroup(b).pin(fragments);
   }
   storeFetched();
 }
@@ -130,6 +139,14 @@ ViewPtr MatrixCore::createStages(int64_t length, bool isTransposed,
                                  StringRef name) const {
   Shape shape = {stageCount, stepKeys, roundUp(length, kFragment)},
         stored = shape;
+  if (isWarpgroup)
+    return createLocalView(b, shape, countElements(shape), half, name,
+                           [shape, this](const Coords &at) {
+                             return at[0] * (shape[1] * shape[2]) +
+                                    Warpgroup(b).place(
+                                        ArrayRef(shape).drop_front(), kRun,
+                                        at[1], at[2]);
+                           });
   if (isTransposed)
     std::swap(stored[1], stored[2]);
   stored[2] = getPitch(stored[2]);
@@ -256,9 +273,58 @@ void MatrixCore::multiply(ArrayRef<Val> block, ArrayRef<Val> inputs, Rows &sums,
     }
 }
 
+/// Returns `sums` plus a whole product of four waves. It has `inputs` for each
+/// 16 of its sum.
+Rows MatrixCore::multiplyTogether(const Index &stage, ArrayRef<Vals> inputs,
+                                  bool isValues, Rows sums) const {
+  // A vector of the unit's has both rows of four fragments.
+  auto forEachPair = [&](function_ref<void(Val & pair)> visit) {
+    forEachPosition(
+        {std::ssize(sums) / rowsEach, std::ssize(sums.front()), rowsEach},
+        [&](ArrayRef<int64_t> at) {
+          visit(sums[at[0] * rowsEach + at[2]][at[1]]);
+        });
+  };
+  Vals held, registers;
+  forEachPair([&](Val &pair) {
+    registers.append({pair[0], pair[1]});
+    if (std::ssize(registers) == Warpgroup::kSums)
+      held.push_back(b.pack(std::exchange(registers, {})));
+  });
+
+  Warpgroup unit(b);
+  held = unit.arrive(std::move(held));
+  const View &stages = isValues ? *valueStages : *keyStages;
+  int64_t swizzle = Warpgroup::getSwizzle(stages.getShape().back() / kRun);
+  for (auto [part, fragments] : llvm::enumerate(inputs)) {
+    int64_t first = static_cast<int64_t>(part) * kFragment;
+    Coords corner = {stage, isValues ? first : 0, isValues ? 0 : first};
+    size_t each = held.size() / fragments.size();
+    for (auto [row, fragment] : llvm::enumerate(fragments))
+      unit.multiply(MutableArrayRef(held).slice(row * each, each), {fragment},
+                    *stages.find(getLanes(corner, 2, kRun), half, 0), half,
+                    {.pitch = stepKeys * swizzle / 2,
+                     .weightSwizzle = swizzle,
+                     .isTransposed = isValues});
+  }
+  unit.commit();
+  held = unit.await(std::move(held), 0);
+
+  int64_t next = 0;
+  forEachPair([&](Val &pair) {
+    Val vector = held[next / Warpgroup::kSums];
+    pair = b.pack(
+        {vector[next % Warpgroup::kSums], vector[next % Warpgroup::kSums + 1]});
+    next += lanes;
+  });
+  return sums;
+}
+
 Rows MatrixCore::multiplyKeys(const Index &step) {
   if (isAsynchronous)
     b.create<kernel::AwaitOp>(0);
+  if (isWarpgroup)
+    Warpgroup(b).publish();
   // After the barrier, the stage of the step before is free to fill.
   b.barrier();
   if (stageCount > 1)
@@ -266,6 +332,9 @@ Rows MatrixCore::multiplyKeys(const Index &step) {
 
   Rows scores(queries.size(),
               Vals(keys.size(), b.splat(b.constant(0, b.getF32()), lanes)));
+  if (isWarpgroup)
+    return multiplyTogether(step % stageCount, queryFragments,
+                            /*isValues=*/false, scores);
   for (auto [part, inputs] : llvm::enumerate(queryFragments))
     for (int64_t key = 0; key < stepKeys; key += kFragment)
       multiply(loadBlock({step % stageCount, key,
@@ -314,14 +383,20 @@ Val MatrixCore::packWeights(const Rows &weights, int64_t row,
 }
 
 Rows MatrixCore::addValues(const Index &step, const Rows &weights, Rows sums) {
+  SmallVector<Vals> parts;
   for (int64_t key = 0; key < stepKeys; key += kFragment) {
-    Vals inputs;
+    Vals &inputs = parts.emplace_back();
     for (int64_t row = 0; row < std::ssize(weights); row += rowsEach)
       inputs.push_back(packWeights(weights, row, key));
-    for (int64_t column = 0; column < op.width; column += kFragment)
+    if (isWarpgroup)
+      inputs = Warpgroup(b).pin(inputs);
+    for (int64_t column = 0; column < op.width && !isWarpgroup;
+         column += kFragment)
       multiply(loadBlock({step % stageCount, key, column}, /*isValues=*/true),
                inputs, sums, column);
   }
+  if (isWarpgroup)
+    sums = multiplyTogether(step % stageCount, parts, /*isValues=*/true, sums);
   storeFetched();
   return sums;
 }

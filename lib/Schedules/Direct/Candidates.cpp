@@ -77,6 +77,9 @@ void Enumerator::addWorkgroups(Tiling tiling) {
       // Without fast local memory, only a layer with few outputs shares sums.
       if (sum > 1 && !target.staging && shape.getPixels() > 4)
         break;
+      // A last step that only some of them have is guarded, and may spill.
+      if (target.maxRegisters && tiling.depth > 4 && steps % sum != 0)
+        continue;
       tiling.workgroup = {channels, 1, sum};
       int64_t tiles = direct::countPixelBlocks(tiling, shape), previous = 0;
       for (int64_t items : {16, 32, 64, 128, 256}) {

@@ -65,8 +65,12 @@ double direct::countOperandRegisters(const Workload &workload,
   if (tiling.half)
     operands = (operands + real(tiling.tile.getSize())) / 2;
   // Each pixel of a window has an address, and a test of its bounds.
-  double pixels = shape.window.getTaps() > 1 ? real(patch) : 0;
+  double pixels =
+      shape.window.getTaps() > 1 || workload.input.isPermuted ? real(patch) : 0;
+  // So has each channel of a second factor that is not packed.
+  double rows = workload.hasConstantWeights ? 0 : real(width);
   return std::min(costs["direct.operand_registers"] * operands +
+                      costs["direct.factor_registers"] * rows +
                       costs["direct.pixel_registers"] * pixels,
                   costs["direct.max_registers"]);
 }
@@ -96,6 +100,18 @@ std::array<int64_t, 2> direct::getUnrolledWindow(const Workload &workload,
       unrolled = wider;
   }
   return unrolled;
+}
+
+bool direct::hasUniformWeights(const Workload &workload, const Tiling &tiling) {
+  const Target &target = *workload.target;
+  const ConvShape &shape = workload.shape;
+  // Each channel has a bias too.
+  int64_t bytes = roundUp(shape.channels, tiling.tile.channels) *
+                  (shape.getDepth() * workload.weightBits / 8 + 4);
+  return bytes <= target.constantBytes && workload.hasConstantWeights &&
+         !workload.isQuantized && !workload.enclosingItems &&
+         tiling.workgroup.channels * tiling.workgroup.sum == 1 &&
+         (target.halfArithmetic || workload.weightBits != 16);
 }
 
 StringRef direct::whyIllegal(const Workload &workload, Form form,
@@ -138,5 +154,6 @@ OperandLayouts DirectAttr::getOperandLayouts(const Workload &workload) const {
   // A planar tile would load a texel for each element. NVIDIA's driver has
   // compiled hundreds of those loads into a kernel that faults.
   layouts.readsTexels = !direct::isPlanar(tiling);
+  layouts.hasUniformWeights = direct::hasUniformWeights(workload, tiling);
   return layouts;
 }

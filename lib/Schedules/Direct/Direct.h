@@ -48,6 +48,10 @@ int64_t countPatch(const graph::ConvShape &shape, const Tiling &tiling,
 double countOperandRegisters(const Workload &workload, const Tiling &tiling,
                              std::array<int64_t, 2> unrolled);
 
+/// Returns whether all of a work-group reads each weight together, and they are
+/// few enough for constant memory.
+bool hasUniformWeights(const Workload &workload, const Tiling &tiling);
+
 /// Returns why `tiling` cannot compute `workload`, or an empty string.
 StringRef whyIllegal(const Workload &workload, Form form, const Tiling &tiling);
 

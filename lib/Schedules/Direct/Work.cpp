@@ -67,6 +67,9 @@ static void addPortable(const Workload &workload, const Tiling &tiling,
     weightLoads = products * width / 4;
   }
 
+  if (direct::hasUniformWeights(workload, tiling))
+    weightLoads *= costs["direct.constant_share"];
+
   work.instructions =
       countMultiplies(tiling, products) +
       costs["direct.input_instructions"] * inputLoads +

@@ -15,7 +15,8 @@ using graph::Core;
 
 /// The most sums of a work-item, and of one that shares them with other waves.
 static constexpr int64_t kMaxSums = 128, kMaxSharedSums = 32;
-static constexpr int64_t kMaxDepth = 512;
+static constexpr int64_t kMaxDepth = 512, kMaxLongDepth = 4096,
+                         kMaxWeightRegisters = 72;
 
 namespace {
 /// A work-group's block of sums, along one axis.
@@ -52,6 +53,33 @@ static bool isUsefulStep(int64_t units, int64_t unit, int64_t products) {
   return units == 1 || isWhole;
 }
 
+/// Returns the steps, in `unit`s, that suit a sum of `products`. One may be
+/// longer than usual, up to `most`: the longest of at most four.
+static Shape getSteps(int64_t unit, int64_t products, int64_t most) {
+  constexpr int64_t kUsualUnits = 4, kFewSteps = 4;
+  Shape steps = llvm::filter_to_vector(
+      llvm::seq_inclusive<int64_t>(1, kUsualUnits),
+      [&](int64_t units) { return isUsefulStep(units, unit, products); });
+  for (int64_t count = 1; count <= kFewSteps; ++count)
+    if (int64_t units = products / (count * unit);
+        count * units * unit == products && units > kUsualUnits &&
+        units <= most) {
+      steps.push_back(units);
+      break;
+    }
+  return steps;
+}
+
+/// Returns the most units of a step. The taps of an image's few channels cost
+/// much arithmetic to find, unless they are all unrolled.
+static int64_t getMostUnits(const Workload &workload, int64_t otherwise) {
+  if (workload.target->maxRegisters || workload.isQuantized)
+    return 0;
+  return workload.input.isTile && workload.shape.getGroupInputs() <= 4
+             ? 8
+             : otherwise;
+}
+
 /// Calls `visit` with each tiling of the matrix core that has from `minWaves`
 /// to `maxWaves`, and is not far larger than the workload's box.
 static void forEachMatrixTile(const Workload &workload, int64_t minWaves,
@@ -73,9 +101,12 @@ static void forEachMatrixTile(const Workload &workload, int64_t minWaves,
         continue;
       tiling.workgroup = {channels.waves * sums.countLanes('n'),
                           pixels.waves * sums.countLanes('m'), sum};
-      for (int64_t units : {1, 2, 3, 4}) {
+      // All of a long step's weights can be on their way to registers at once.
+      int64_t most =
+          getMostUnits(workload, kMaxWeightRegisters / (2 * channels.perItem));
+      for (int64_t units : getSteps(unit * sum, products, most)) {
         tiling.depth = units * unit * sum;
-        if (isUsefulStep(units, unit * sum, products))
+        if (tiling.depth <= kMaxLongDepth)
           visit(tiling);
       }
     }
@@ -124,10 +155,9 @@ static void forEachWarpgroupTile(const Workload &workload, int64_t least,
     int64_t held = tiling.tile.getSize() * (workload.residuals ? 3 : 2) / 2;
     int64_t inputRegisters =
         workload.enclosingItems ? 4 * tiling.tile.columns : 0;
-    for (int64_t units : {1, 2, 3, 4}) {
+    for (int64_t units : getSteps(unit, products, getMostUnits(workload, 0))) {
       tiling.depth = units * unit;
-      if (isUsefulStep(units, unit, products) &&
-          (units > 1 || products < 8 * unit) &&
+      if ((units > 1 || products < 8 * unit) &&
           held + units * inputRegisters + kOtherRegisters <= limit)
         visit(tiling);
     }
@@ -148,10 +178,57 @@ static void forEachWarpgroupTile(const Workload &workload, int64_t least,
 }
 
 /// Visits the schedule if it is legal.
-static void add(const Workload &workload, const Tiling &tiling, int64_t stages,
-                Visit visit) {
-  if (gemm::whyIllegal(workload, tiling, stages).empty())
-    visit(GemmAttr::get(workload.op->getContext(), tiling, stages));
+static void add(const Workload &workload, const Tiling &tiling,
+                const Staging &staging, Visit visit) {
+  if (gemm::whyIllegal(workload, tiling, staging).empty())
+    visit(GemmAttr::get(workload.op->getContext(), tiling, staging));
+}
+
+/// Returns whether it is worth a stage for every step, which all load at once.
+static bool holdsWhole(const Workload &workload, const Tiling &tiling) {
+  return tiling.core == Core::Matrix && !workload.target->asyncCopy.empty() &&
+         !workload.isQuantized &&
+         gemm::countSteps(workload, tiling) <= gemm::kMaxStages;
+}
+
+/// Returns whether both factors are likely to be copied as they are.
+static bool isRaw(const Workload &workload) {
+  const Access &input = workload.input;
+  return !input.isPlanar && !input.isComputed && !input.isImage &&
+         input.type.getIntOrFloatBitWidth() == workload.elementBits &&
+         !workload.isQuantized;
+}
+
+/// Adds the halos for the block of `tiling`, once for all of its depths.
+static void addHalos(const Workload &workload, Tiling tiling, Visit visit) {
+  const ConvShape &shape = workload.shape;
+  if (shape.window.getTaps() == 1 ||
+      tiling.depth != 2 * gemm::getMatrixDepth(workload))
+    return;
+  for (int64_t units : {1, 2}) {
+    tiling.depth = units * gemm::getHaloDepth(workload);
+    for (int64_t columns : cutEvenly(shape.width, {32, 64}))
+      for (int64_t stages : {1, 2, 3, 4, 5})
+        if (stages <= gemm::countSteps(workload, tiling) &&
+            tiling.depth <= kMaxDepth)
+          add(workload, tiling, {stages, columns}, visit);
+  }
+}
+
+/// Adds the bulk copies for `tiling`, with as many work-groups as run at once.
+static void addBulkCopies(const Workload &workload, const Tiling &tiling,
+                          Visit visit) {
+  const Target &target = *workload.target;
+  if (workload.input.channelRun ||
+      workload.shape.window.strides != graph::Window().strides)
+    return;
+  for (int64_t stages : {3, 4, 6})
+    add(workload, tiling, {.stages = stages, .groups = 1}, [&](Schedule first) {
+      int64_t groups =
+          target.computeUnits *
+          getOccupancy(first.getFeatures(workload).front(), target);
+      add(workload, tiling, {.stages = stages, .groups = groups}, visit);
+    });
 }
 
 /// Returns whether the matrix core has a candidate that does not spill.
@@ -166,7 +243,7 @@ static bool addMatrixTiles(const Workload &workload, Visit visit) {
   };
   auto addStages = [&](Tiling tiling) {
     int64_t steps = gemm::countSteps(workload, tiling);
-    int64_t groups = gemm::countPixelBlocks(workload, tiling) *
+    int64_t groups = gemm::countPixelBlocks(workload, tiling, {}) *
                      tiling.countChannelBlocks(workload.pad(tiling));
     if (!fitBudgets(workload, tiling))
       return;
@@ -174,7 +251,14 @@ static bool addMatrixTiles(const Workload &workload, Visit visit) {
       if (stages <= steps && (stages != 2 || steps <= 4) &&
           (stages != 6 || groups <= 2 * target.computeUnits) &&
           (stages != 0 || workload.shape.isPointwise()))
-        add(workload, tiling, stages, visitAndNote);
+        add(workload, tiling, {stages}, visitAndNote);
+    if (steps > 4 && groups <= target.computeUnits &&
+        holdsWhole(workload, tiling))
+      add(workload, tiling, {steps}, visitAndNote);
+    if (tiling.core == Core::Warpgroup && isRaw(workload)) {
+      addHalos(workload, tiling, visit);
+      addBulkCopies(workload, tiling, visit);
+    }
   };
   forEachMatrixTile(workload, 2, kMaxItems / target.matrixSums.countLanes(),
                     addStages);
@@ -189,8 +273,11 @@ static void addFusedMatrixTiles(const Workload &workload,
   int64_t waves =
       request.mayBuffer ? items / target.matrixSums.countLanes() : 1;
   auto addStages = [&](const Tiling &tiling) {
-    int64_t stages = std::min<int64_t>(gemm::countSteps(workload, tiling), 3);
-    add(workload, tiling, request.mayBuffer ? stages : 0, visit);
+    int64_t steps = gemm::countSteps(workload, tiling);
+    add(workload, tiling, {request.mayBuffer ? std::min<int64_t>(steps, 3) : 0},
+        visit);
+    if (request.mayBuffer && steps > 3 && holdsWhole(workload, tiling))
+      add(workload, tiling, {steps}, visit);
   };
   forEachMatrixTile(workload, waves, waves, [&](const Tiling &tiling) {
     // Half of the registers may hold sums.
@@ -219,7 +306,7 @@ static void addPortableTiles(const Workload &workload, const Request &request,
                 fitBudgets(workload, tiling) &&
                 canInlineWindow(workload, request, tiling,
                                 ceilDiv(columns * depth, across * sum)))
-              add(workload, tiling, 2, visit);
+              add(workload, tiling, {2}, visit);
           }
 }
 

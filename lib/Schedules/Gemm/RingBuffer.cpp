@@ -24,17 +24,16 @@ static Index swizzle(const Index &row, const Index &product, int64_t depth,
 }
 
 RingBuffer RingBuffer::forInput(const ProductGrid &grid, int64_t stages,
-                                Locate locate) {
-  const Tiling &tiling = grid.tiling;
+                                int64_t pixels, int64_t depth, Locate locate) {
   const MultiplyCore &core = *grid.core;
   RingBuffer buffer(grid, stages, grid.emitter.input, std::move(locate),
                     core.getInputType(), core.getInputZero());
-  int64_t pixels = tiling.getPixelBlock(), depth = tiling.depth;
   // A vector is four registers, or else four elements.
   int64_t width = 4 * std::max<int64_t>(core.getKWidth(), 1);
-  Shape padded = {stages, pixels, gemm::getPitch(tiling)};
+  Shape padded = {stages, pixels, gemm::getPitch(grid.tiling, depth)};
   auto getOffset = [=, &core](Coords at) {
-    if (std::optional<Index> place = core.placeInput(at[1], at[2]))
+    if (std::optional<Index> place =
+            core.placeInput({pixels, depth}, at[1], at[2]))
       return at[0] * (pixels * depth) + *place;
     if (padded.back() == depth)
       at[2] = swizzle(at[1], at[2], depth, width);
@@ -134,7 +133,7 @@ void RingBuffer::fetch(const Index &step, const Predicate &exists) {
       View::Accesses from;
       Lanes to;
       for (const Coords &at : vector) {
-        from.push_back(locate(at[0], step * tiling.depth + at[1]));
+        from.push_back(locate(at[0], step * ring->getShape().back() + at[1]));
         from.back().guard = from.back().guard && Predicate::less(number, count);
         to.push_back({step % stages, at[0], at[1]});
       }

@@ -19,14 +19,14 @@ using codegen::View;
 /// product.
 class RingBuffer {
 public:
-  /// Returns the source's element for a pixel or a channel and a product of the
-  /// whole sum, with the condition that it is not padding.
+  /// Returns the source's element for a row and a column of all the steps side
+  /// by side, with the condition that it is not padding.
   using Locate =
       std::function<View::Access(const Index &row, const Index &product)>;
 
   /// Declare the ring of one factor, in the order in which the core reads it.
   static RingBuffer forInput(const ProductGrid &grid, int64_t stages,
-                             Locate locate);
+                             int64_t pixels, int64_t depth, Locate locate);
   static RingBuffer forWeights(const ProductGrid &grid, int64_t stages,
                                Locate locate);
 

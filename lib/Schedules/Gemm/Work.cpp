@@ -53,10 +53,10 @@ namespace {
 /// The work of the matrix core.
 class MatrixWork {
 public:
-  MatrixWork(const Workload &workload, const Tiling &tiling, int64_t stages,
-             Work &work)
+  MatrixWork(const Workload &workload, const Tiling &tiling,
+             const Staging &staging, Work &work)
       : workload(workload), shape(workload.shape), input(workload.input),
-        costs(workload.target->costs), tiling(tiling), stages(stages),
+        costs(workload.target->costs), tiling(tiling), staging(staging),
         work(work) {}
   void add();
 
@@ -71,19 +71,24 @@ private:
   const Access &input;
   const Costs &costs;
   const Tiling &tiling;
-  int64_t stages;
+  Staging staging;
   Work &work;
 
   double steps = real(gemm::countSteps(workload, tiling));
   /// The bytes of one pixel's factors in a step.
   double stepBytes = real(tiling.depth * workload.elementBits) / 8;
+  std::array<int64_t, 2> inputStage =
+      gemm::getInputStage(workload, tiling, staging);
+  double inputBytes =
+      real(countElements(inputStage) * workload.elementBits) / 8;
   bool isVector =
       !input.isPlanar &&
       (input.channelRun ? input.channelRun : shape.getGroupInputs()) *
               workload.elementBits % 128 ==
           0;
   /// Whether the input can be copied as it is.
-  bool isRaw = isVector && !input.isComputed;
+  bool isRaw = isVector && !input.isComputed &&
+               input.type.getIntOrFloatBitWidth() == workload.elementBits;
 };
 } // namespace
 
@@ -101,15 +106,18 @@ void MatrixWork::add() {
   // of local memory.
   double perRow = real(target.matrixInputs.countRegisters()) / 4,
          perColumn = real(target.matrixWeights.countRegisters()) / 4;
-  bool byRegisters = input.isTile ? shape.getGroupInputs() <= 4 : stages == 0;
+  bool byRegisters =
+      input.isTile ? shape.getGroupInputs() <= 4 : staging.stages == 0;
   double inputLoads = rounds * rows * perRow * (byRegisters ? 4 : 1),
          weightLoads = rounds * columns * perColumn;
 
   work.matrixCycles = costs["matrix.multiply_cycles"] * rounds * rows * columns;
   work.instructions =
       costs["matrix.multiply_instructions"] * rounds * rows * columns +
-      (byRegisters ? costs["matrix.register_load_instructions"]
-                   : costs["matrix.fragment_load_instructions"]) *
+      (!byRegisters ? costs["matrix.fragment_load_instructions"]
+       : steps == 1 && input.isTile
+           ? costs["matrix.unrolled_load_instructions"]
+           : costs["matrix.register_load_instructions"]) *
           inputLoads +
       costs["matrix.weight_instructions"] * weightLoads +
       costs["matrix.step_instructions"] * steps;
@@ -136,7 +144,7 @@ void MatrixWork::add() {
   if (!input.isTile)
     work.groupBytes += costs["matrix.input_traffic"] * steps * stepBytes *
                        real(tiling.getPixelBlock());
-  if (stages == 0)
+  if (staging.stages == 0)
     addUnbuffered(inputLoads, weightLoads);
   else
     addBuffered();
@@ -153,27 +161,35 @@ void MatrixWork::addWarpgroup(double rounds, double rows, double columns) {
   work.groupBytes =
       costs["warpgroup.weight_traffic"] * steps *
       real(tiling.depth * tiling.getChannelBlock() * workload.weightBits) / 8;
-  if (!input.isTile)
-    work.groupBytes +=
-        (shape.isPointwise() ? costs["warpgroup.input_traffic"]
+  work.groupBytes +=
+      (staging.halo          ? costs["warpgroup.halo_traffic"]
+       : shape.isPointwise() ? costs["warpgroup.input_traffic"]
                              : costs["warpgroup.window_traffic"]) *
-        steps * stepBytes * real(tiling.getPixelBlock());
-  bool isAsynchronous = addCopies();
+      steps * inputBytes;
+  bool isAsynchronous = staging.groups || addCopies();
   work.loadCycles = costs["warpgroup.copy_share"] * work.loadCycles +
                     costs["warpgroup.input_cycles"] * rounds * rows +
                     costs["warpgroup.weight_cycles"] * fragments;
-  double ahead = real(gemm::countStepsAhead(workload, tiling, stages));
+  double ahead = real(gemm::countStepsAhead(workload, tiling, staging));
   work.waits =
-      costs["warpgroup.waits"] +
+      (staging.groups ? costs["bulk.waits"] : costs["warpgroup.waits"]) +
       (steps - 1) * (isAsynchronous ? costs["warpgroup.copy_waits"] / ahead
                                     : costs["warpgroup.synchronous_waits"]);
-  if (gemm::countRunningSteps(workload, tiling, stages) == 0)
+  if (gemm::countRunningSteps(workload, tiling, staging) == 0)
     work.waits += costs["warpgroup.step_waits"] * steps;
+  if (staging.groups) {
+    work.instructions += costs["bulk.step_instructions"] * steps;
+    work.groupBytes *= costs["bulk.traffic"];
+  }
   // Among other operations, the inputs pass through registers, and the unit
   // idles meanwhile.
   if (workload.enclosingItems) {
     work.matrixCycles += costs["warpgroup.idle_cycles"] * rounds * rows;
-    work.instructions += costs["warpgroup.load_instructions"] * rounds * rows;
+    work.instructions +=
+        (shape.getGroupInputs() > 4 ? costs["warpgroup.load_instructions"]
+         : steps == 1 ? costs["warpgroup.unrolled_load_instructions"]
+                      : costs["warpgroup.register_load_instructions"]) *
+        rounds * rows;
     work.registers += 4 * rounds / steps * rows;
     work.waits += costs["warpgroup.fused_waits"];
   }
@@ -206,16 +222,16 @@ void MatrixWork::addUnbuffered(double inputLoads, double weightLoads) {
 
 /// Adds what fills the stages, and returns whether it is asynchronous.
 bool MatrixWork::addCopies() {
-  auto countCopies = [&](int64_t rows) {
-    return std::ceil(real(rows) * stepBytes / 16 / real(work.items));
+  auto countCopies = [&](double bytes) {
+    return std::ceil(bytes / 16 / real(work.items));
   };
-  double inputCopies = input.isTile ? 0 : countCopies(tiling.getPixelBlock());
-  double weightCopies = countCopies(tiling.getChannelBlock());
-  double perInput =
-      !isVector             ? costs["buffered.scalar_input_instructions"]
-      : input.isComputed    ? costs["buffered.computed_input_instructions"]
-      : shape.isPointwise() ? costs["buffered.input_instructions"]
-                            : costs["buffered.window_input_instructions"];
+  double inputCopies = countCopies(inputBytes);
+  double weightCopies = countCopies(real(tiling.getChannelBlock()) * stepBytes);
+  double perInput = !isVector ? costs["buffered.scalar_input_instructions"]
+                    : !isRaw  ? costs["buffered.computed_input_instructions"]
+                    : shape.isPointwise() || staging.halo
+                        ? costs["buffered.input_instructions"]
+                        : costs["buffered.window_input_instructions"];
   double perWeight = workload.isQuantized
                          ? costs["matrix.decode_instructions"]
                          : costs["buffered.weight_instructions"];
@@ -237,21 +253,31 @@ bool MatrixWork::addCopies() {
 }
 
 void MatrixWork::addBuffered() {
+  bool isAsynchronous = addCopies();
   double perStep =
-      addCopies() ? costs["buffered.asynchronous_waits"] /
-                        real(gemm::countStepsAhead(workload, tiling, stages))
-                  : costs["buffered.synchronous_waits"];
+      isAsynchronous
+          ? costs["buffered.asynchronous_waits"] /
+                real(gemm::countStepsAhead(workload, tiling, staging))
+          : costs["buffered.synchronous_waits"];
+  bool isWhole = steps <= real(staging.stages);
+  double rounds = isWhole && isAsynchronous ? 1 : steps;
   work.waits = costs["buffered.waits"] +
-               costs["buffered.barrier_waits"] * steps + (steps - 1) * perStep;
+               costs["buffered.barrier_waits"] * rounds +
+               (rounds - 1) * perStep;
+  // Then nothing is multiplied until everything has arrived.
+  if (isWhole)
+    work.waits += costs["buffered.whole_waits"] * steps *
+                  (inputBytes + stepBytes * real(tiling.getChannelBlock())) /
+                  1024;
 }
 
 Work GemmAttr::getWork(const Workload &workload) const {
   Tiling tiling = *getTiling();
-  Work work =
-      beginWork(workload, tiling, gemm::countPixelBlocks(workload, tiling));
-  work.localBytes += gemm::getBufferBytes(workload, tiling, getStages());
+  Work work = beginWork(workload, tiling,
+                        gemm::countPixelBlocks(workload, tiling, getStaging()));
+  work.localBytes += gemm::getBufferBytes(workload, tiling, getStaging());
   if (tiling.usesMatrixUnit()) {
-    MatrixWork(workload, tiling, getStages(), work).add();
+    MatrixWork(workload, tiling, getStaging(), work).add();
     finishPackedWork(workload, tiling, work);
   } else {
     addPortable(workload, tiling, work);

@@ -38,16 +38,18 @@ static Teams sizeTeams(const OpEmitter &emitter, int64_t rows, int64_t vectors,
     items = emitter.enclosing->items;
     wanted = items / 2 + 1;
   }
-  // Its vectors may take half of a member's registers.
+  // Its vectors may take half of a member's registers, or a quarter if each
+  // element has a load and a guard of its own.
+  int64_t share = emitter.space.channels % width == 0 ? 2 : 4;
   int64_t most =
       target.maxRegisters
-          ? std::clamp<int64_t>(target.maxRegisters / 2 / width, 1, 8)
+          ? std::clamp<int64_t>(target.maxRegisters / share / width, 1, 8)
           : 8;
   int64_t members = 1;
   auto gains = [&] {
     if (members >= kCheapMembers)
       return vectors > most * members;
-    return vectors > 4 * members ||
+    return vectors > std::min<int64_t>(most, 4) * members ||
            (vectors > members && rows * members < wanted);
   };
   while (items % (2 * members) == 0 && gains())

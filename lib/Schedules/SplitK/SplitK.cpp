@@ -89,7 +89,7 @@ void SplitKAttr::enumerate(const Workload &workload, const Request &request,
       Tiling tiling = *multiply.getTiling();
       ConvShape padded = partial.pad(tiling);
       // On the matrix core, a split only serves to occupy idle compute units.
-      int64_t groups = gemm::countPixelBlocks(partial, tiling) *
+      int64_t groups = gemm::countPixelBlocks(partial, tiling, {}) *
                        tiling.countChannelBlocks(padded);
       if (padded.getGroupInputs() % tiling.depth == 0 &&
           countScratchBytes(padded) <= workload.scratchBytes &&

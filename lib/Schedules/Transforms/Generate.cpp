@@ -117,7 +117,14 @@ LogicalResult Generator::addKernel(KernelOp kernel, size_t number) {
   KernelBuilder b(function);
   auto getOwnHandle = [&](Value tensor) { return getHandle(tensor); };
   KernelViews views(b, kernel, destinations, getOwnHandle);
-  own->schedule.emit(own->workload, {b, target}, views);
+  auto allocate = [&](int64_t words) -> Value {
+    return plan::AllocOp::create(
+        plan, kernel.getLoc(),
+        kernel::BufferType::get(plan.getContext(), words, plan.getI32Type(),
+                                /*local=*/false),
+        IntegerAttr(), /*persistent=*/true);
+  };
+  own->schedule.emit(own->workload, {b, target, allocate}, views);
   addDispatches(b, function, kernel, description);
   return success();
 }

@@ -111,6 +111,8 @@ private:
 
   const Target &target;
   StringRef storage;
+  /// Whether the present kernel's weights are bound for constant memory.
+  bool keepsBuffers = false;
   /// Products with the same weights, order and bits share the packed data.
   DenseMap<std::tuple<Attribute, Attribute, int64_t>, Data> packed;
 };
@@ -124,7 +126,7 @@ Packer::Data Packer::buildData(Location location, const HostTensor &weights,
   int64_t elements = roundUp(count * bits, kAccessBits) / elementBits;
   Shape shape = {1, elements};
   Storage kind = Storage::Buffer;
-  if (wantsImages(storage, target) && elementBits > 8) {
+  if (wantsImages(storage, target) && elementBits > 8 && !keepsBuffers) {
     // Rows of a power of two make a texel's place cheap to compute.
     int64_t texels = elements / kTexelChannels;
     int64_t width = llvm::PowerOf2Ceil(std::ceil(std::sqrt(texels)));
@@ -208,6 +210,7 @@ LogicalResult Packer::run(KernelOp kernel) {
   if (failed(own))
     return failure();
   OperandLayouts layouts = own->schedule.getOperandLayouts(own->workload);
+  keepsBuffers = layouts.hasUniformWeights && storage == "auto";
   // A depthwise convolution that is computed as it is read has no schedule. Its
   // readers take 128 bytes of neighbouring channels between them.
   auto byChannels = PackingAttr::get(kernel.getContext(), /*block=*/32,

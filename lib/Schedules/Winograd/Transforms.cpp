@@ -225,12 +225,17 @@ static void emitTransform(const OpEmitter &emitter, WinogradOutputOp op) {
                                     emitter.b.getF32());
         };
         // A row is stored at once, since its columns may be neighbours in
-        // memory.
+        // memory. Wider stores would take more registers.
         auto store = [&](const Index &row, ArrayRef<Val> values) {
           SmallVector<Fragment, 0> fragments;
-          for (int64_t column = 0; column < std::ssize(values); ++column)
+          for (int64_t column = 0; column < std::ssize(values); ++column) {
             fragments.push_back({tile.inMap(row, column), values[column]});
-          emitter.output.store(fragments);
+            if (tile.ownRow &&
+                emitter.output.getView().getOrder().laneAxis == kC)
+              emitter.output.store(std::exchange(fragments, {}));
+          }
+          if (!fragments.empty())
+            emitter.output.store(fragments);
         };
         applyBothSides(emitter.b, tile, WinogradMatrices::get(tile.size).output,
                        load, store);

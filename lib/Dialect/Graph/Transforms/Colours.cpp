@@ -67,9 +67,7 @@ static LogicalResult expandProduct(MatMulOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult expandConv(Conv2DOp op, PatternRewriter &rewriter) {
-  if (op.getLayout() != Layout::NCHW || !isColourMatrix(op.getWeights()) ||
-      op.getGroups() != 1 || op.getSchedule() || op.getQuantization() ||
-      !op.getEpilogue().empty() || getMemory(op) || op->hasAttr(kTilingAttr) ||
+  if (!isPlainConvolution(op) || !isColourMatrix(op.getWeights()) ||
       op.getStrides() != ArrayRef(Window().strides) ||
       op.getPads() != ArrayRef(Window().pads) || !isSampled(op))
     return failure();

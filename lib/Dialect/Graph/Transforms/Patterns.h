@@ -31,6 +31,15 @@ struct InterfacePattern : mlir::OpInterfaceRewritePattern<ShapedOp> {
   }
 };
 
+/// Returns whether `op` has one group, and nothing that a rewrite must keep
+/// but its bias and its activation.
+inline bool isPlainConvolution(Conv2DOp op) {
+  return op.getLayout() == Layout::NCHW && op.getGroups() == 1 &&
+         !op.getSchedule() && !op.getQuantization() &&
+         op.getEpilogue().empty() && !getMemory(op) &&
+         !op->hasAttr(kTilingAttr);
+}
+
 /// Returns the value of a constant of one element that does not widen `other`.
 std::optional<double> getScalar(Value tensor, Value other);
 
@@ -40,6 +49,7 @@ void populateNormalizationPatterns(mlir::RewritePatternSet &patterns);
 /// Adds the patterns that move views to where they cost least.
 void populateViewPatterns(mlir::RewritePatternSet &patterns);
 void populateColourPatterns(mlir::RewritePatternSet &patterns);
+void populatePatchPatterns(mlir::RewritePatternSet &patterns);
 
 /// Adds the patterns that bring attention to the form of `Attention::match`.
 void populateAttentionPatterns(mlir::RewritePatternSet &patterns);

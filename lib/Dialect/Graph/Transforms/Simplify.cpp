@@ -347,6 +347,7 @@ struct SimplifyPass : graph::impl::SimplifyPassBase<SimplifyPass> {
       patterns.add(lowerMatMul);
     populateViewPatterns(patterns);
     populateColourPatterns(patterns);
+    populatePatchPatterns(patterns);
     populateNormalizationPatterns(patterns);
     populateAttentionPatterns(patterns);
     DataReleaser releaser;

@@ -65,8 +65,20 @@ Value kernel::pack(OpBuilder &builder, ArrayRef<Value> lanes) {
 }
 
 bool kernel::isWritten(Value memory) {
-  return llvm::any_of(memory.getUsers(),
-                      llvm::IsaPred<StoreOp, StoreUnitOp, ImageStoreOp>);
+  return llvm::any_of(memory.getUsers(), [&](Operation *user) {
+    auto describe = dyn_cast<DescribeOp>(user);
+    return describe ? describe.getDescriptors() == memory
+                    : isa<StoreOp, StoreUnitOp, ImageStoreOp>(user);
+  });
+}
+
+bool kernel::isConstant(Value memory) {
+  auto parameter = dyn_cast<BlockArgument>(memory);
+  auto constants =
+      memory.getParentRegion()->getParentOp()->getAttrOfType<DenseI32ArrayAttr>(
+          kConstantsAttr);
+  return parameter && constants &&
+         llvm::is_contained(constants.asArrayRef(), parameter.getArgNumber());
 }
 
 int64_t kernel::getBinding(BlockArgument memory) {

@@ -20,16 +20,6 @@ static constexpr int64_t kMaxRegisters = 16;
 
 using Slice = SetVector<Operation *>;
 
-template <typename... Ops>
-static bool holds(Operation &statement) {
-  return statement
-      .walk([](Operation *op) {
-        return isa<Ops...>(op) ? WalkResult::interrupt()
-                               : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 /// Adds `op` to `slice`, after the arithmetic that it needs and that does not
 /// come before `place` already. Returns false if it needs more than arithmetic.
 static bool collect(Operation *op, Operation *place, Slice &slice) {
@@ -61,12 +51,37 @@ static bool hoist(Operation *op, Operation *place) {
   return true;
 }
 
+/// Moves `load` before `place`, under the conditions that were around it.
+template <typename Load>
+static bool hoistGuarded(Load load, Operation *place) {
+  OpBuilder builder(load);
+  Value own = load.getGuard(), guard = own;
+  for (Operation *parent = load->getParentOp(); parent != place->getParentOp();
+       parent = parent->getParentOp()) {
+    auto branch = dyn_cast<scf::IfOp>(parent);
+    if (!branch)
+      return false;
+    guard = guard ? builder.createOrFold<arith::AndIOp>(
+                        builder.getUnknownLoc(), guard, branch.getCondition())
+                  : branch.getCondition();
+  }
+  if (guard)
+    load.getGuardMutable().assign(guard);
+  return hoist(load, place);
+}
+
 static bool overlap(LocalOp a, LocalOp b) {
   if (!a.getPlace() || !b.getPlace())
     return a == b;
   int64_t first = a.getPlaceAttr().getInt(), second = b.getPlaceAttr().getInt();
   return first < second + b.getType().getBytes() &&
          second < first + a.getType().getBytes();
+}
+
+static bool isWeights(Value buffer, ValueRange memories) {
+  auto parameter = dyn_cast<BlockArgument>(buffer);
+  return parameter &&
+         memories[parameter.getArgNumber()].getDefiningOp<plan::WeightsOp>();
 }
 
 /// Returns whether all that `statement` does is to prefetch, or to copy weights
@@ -82,17 +97,32 @@ static bool bringsWeights(Operation &statement, ValueRange memories,
       return;
     }
     auto target = copy.getTarget().getDefiningOp<LocalOp>();
-    auto source = cast<BlockArgument>(copy.getSource());
-    doesMore |=
-        !memories[source.getArgNumber()].getDefiningOp<plan::WeightsOp>() ||
-        llvm::any_of(used, std::bind_front(overlap, target));
+    doesMore |= !isWeights(copy.getSource(), memories) ||
+                llvm::any_of(used, std::bind_front(overlap, target));
   });
   return !doesMore && holds<CopyOp, PrefetchOp>(statement);
+}
+
+/// Returns the loads of weights that come before the first product.
+static SmallVector<LoadPackedOp> findFirstWeights(Block &body,
+                                                  ValueRange memories) {
+  SmallVector<LoadPackedOp> loads;
+  body.walk([&](Operation *op) {
+    if (auto load = dyn_cast<LoadPackedOp>(op);
+        load && isWeights(load.getBuffer(), memories))
+      loads.push_back(load);
+    return isa<MultiplyMatricesOp, WarpgroupMultiplyOp, FmaHalvesOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return loads;
 }
 
 static void hoistWeights(Block &body, ValueRange memories) {
   auto builder = OpBuilder::atBlockBegin(&body);
   Operation *start = CommitOp::create(builder, builder.getUnknownLoc());
+  for (LoadPackedOp load : findFirstWeights(body, memories))
+    hoistGuarded(load, start);
   SetVector<LocalOp> used;
   for (Operation &statement : llvm::make_early_inc_range(body)) {
     if (bringsWeights(statement, memories, used.getArrayRef()) &&
@@ -105,24 +135,6 @@ static void hoistWeights(Block &body, ValueRange memories) {
     });
   }
   start->erase();
-}
-
-/// Moves `load` before `place`, under the conditions that were around it.
-static bool hoistGuarded(LoadOp load, Operation *place) {
-  OpBuilder builder(load);
-  Value own = load.getGuard(), guard = own;
-  for (Operation *parent = load->getParentOp(); parent != place->getParentOp();
-       parent = parent->getParentOp()) {
-    auto branch = dyn_cast<scf::IfOp>(parent);
-    if (!branch)
-      return false;
-    guard = guard ? builder.createOrFold<arith::AndIOp>(
-                        builder.getUnknownLoc(), guard, branch.getCondition())
-                  : branch.getCondition();
-  }
-  if (guard)
-    load.getGuardMutable().assign(guard);
-  return hoist(load, place);
 }
 
 static void hoistEpilogue(Block &body) {

@@ -20,8 +20,6 @@ using namespace convc;
 using namespace convc::plan;
 using namespace mlir;
 
-/// More work-items would leave each too few registers.
-static constexpr int64_t kMaxItems = 512;
 /// The most tiles of a layer for each compute unit. A longer layer gains more
 /// from work-groups of its own size than it pays for its launch.
 static constexpr int64_t kMaxRounds = 2;
@@ -58,11 +56,12 @@ std::optional<Layer> Merging::asLayer(DispatchOp dispatch) const {
               getTeamBytes(kernel)};
   if (!dispatch.getParameters().empty() ||
       kernel->hasAttr(kernel::kSubgroupsAttr) ||
+      kernel::holds<kernel::DescribeOp>(*kernel) ||
       layer.teamItems % target.waveSize != 0 ||
       !llvm::all_of(dispatch.getMemories().getTypes(),
                     llvm::IsaPred<kernel::BufferType>))
     return std::nullopt;
-  int64_t items = std::min(kMaxItems, target.maxWorkgroupSize);
+  int64_t items = target.getPersistentItems();
   int64_t room = (target.getLocalBytes(true) - kClaimBytes) /
                  std::max<int64_t>(layer.teamBytes, 1);
   // A tile has a wave for each of a unit's schedulers, if that costs no local
@@ -215,17 +214,15 @@ void Merging::run(ProgramOp program) {
       symbols.erase(kernel);
 }
 
-/// Returns whether a launch takes longer than the mean dispatch's arithmetic
-/// would on plain lanes. Otherwise the host keeps ahead of the device, and the
-/// dispatches run faster apart.
-static bool isBoundByLaunches(ProgramOp program, const Target &target) {
-  double launchFlops =
-      2e3 * target.clockGHz * target.launchMicroseconds *
-      static_cast<double>(target.computeUnits * target.lanesPerUnit);
-  double spare = 0;
-  for (DispatchOp dispatch : program.getOps<DispatchOp>())
-    spare += launchFlops - static_cast<double>(dispatch.getFlops());
-  return spare > 0;
+/// Dispatches that the host keeps ahead of run faster apart.
+static bool shouldMerge(ProgramOp program, const Target &target) {
+  double count = 0, flops = 0;
+  for (DispatchOp dispatch : program.getOps<DispatchOp>()) {
+    ++count;
+    flops += static_cast<double>(dispatch.getFlops());
+  }
+  return target.shouldMerge(count, flops, /*bytes=*/0,
+                            kernel::usesMatrixUnit(program->getParentOp()));
 }
 
 namespace {
@@ -235,13 +232,8 @@ struct MergeDispatchesPass
     FailureOr<Target> target = Target::of(getOperation());
     if (failed(target))
       return signalPassFailure();
-    // A portable plan gets no vendor's instruction for this alone.
-    bool isVendors = target->counters == target->matrixUnit &&
-                     kernel::usesMatrixUnit(getOperation());
-    if (target->counters != "emulated" && !isVendors)
-      return;
     for (ProgramOp program : getOperation().getOps<ProgramOp>())
-      if (isBoundByLaunches(program, *target))
+      if (shouldMerge(program, *target))
         Merging(getOperation(), *target).run(program);
   }
 };

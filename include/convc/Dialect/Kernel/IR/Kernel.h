@@ -25,9 +25,16 @@ constexpr llvm::StringLiteral kPersistentAttr = "kernel.persistent";
 /// On a shader or a persistent kernel: the block through which it reaches each
 /// memory.
 constexpr llvm::StringLiteral kBindingsAttr = "kernel.bindings";
+/// On a kernel: the numbers of the parameters that are in constant memory.
+constexpr llvm::StringLiteral kConstantsAttr = "kernel.constants";
 /// On a shader: it has so many work-groups that a device may launch them in
 /// parts, each of which is told its first.
 constexpr llvm::StringLiteral kInPartsAttr = "kernel.in_parts";
+
+/// The sizes of a bulk copy's signal and of a matrix's descriptor.
+constexpr int64_t kSignalWords = 2, kDescriptorWords = 32;
+/// A box of a matrix has up to so many rows, each of so many bytes.
+constexpr int64_t kMaxBoxRows = 256, kBoxRowBytes = 128;
 
 /// Returns the lanes of a vector type, or one.
 int64_t getWidth(Type type);
@@ -37,6 +44,8 @@ Type withWidth(Type element, int64_t width);
 Value pack(OpBuilder &builder, ArrayRef<Value> lanes);
 /// Returns whether the kernel stores to `memory`.
 bool isWritten(Value memory);
+/// Returns whether `memory` is a parameter in constant memory.
+bool isConstant(Value memory);
 /// Returns the storage block of a shader's memory; by default, one of its own.
 int64_t getBinding(mlir::BlockArgument memory);
 /// Returns whether an earlier memory has the same block.
@@ -44,6 +53,16 @@ bool sharesEarlierBinding(mlir::BlockArgument memory);
 
 /// Returns the work-items in a work-group of `kernel`.
 int64_t getWorkgroupSize(Operation *kernel);
+/// Returns whether `op`, or anything inside it, is one of `Ops`.
+template <typename... Ops>
+bool holds(Operation &op) {
+  return op
+      .walk([](Operation *inner) {
+        return isa<Ops...>(inner) ? mlir::WalkResult::interrupt()
+                                  : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
 /// Returns whether anything inside `op` multiplies on the matrix unit.
 bool usesMatrixUnit(Operation *op);
 

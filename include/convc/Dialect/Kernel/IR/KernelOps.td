@@ -277,21 +277,28 @@ def Kernel_WarpgroupMultiplyOp : Kernel_Op<"warpgroup_multiply",
   let description = [{
     Four neighbouring waves do what `kernel.multiply_matrices` does, each with
     its own `inputs`. Each of up to eight `sums` is four fragments, side by
-    side. A column of the weights is two runs of 16 bytes, `pitch` elements
-    apart, and the next column follows directly.
+    side. Offsets count vectors of 16 bytes.
 
     The `inputs` are a fragment, or else a local array and an offset. From there
     the four waves' rows follow each other, each `swizzle` bytes long. Bits 4
     and up of an address in a row are exclusive-ored with bits 7 and up.
+
+    A column of the weights is two runs of 16 bytes, `pitch` elements apart, and
+    the next column follows directly. With a `weight_swizzle`, it is such a row
+    instead. If they are also `transposed`, each row holds neighbouring columns
+    of one product, and further columns are `pitch` elements on.
   }];
   let arguments = (ins Variadic<Kernel_Sums>:$sums, Variadic<AnyType>:$inputs,
                        Kernel_LocalBuffer:$weights, I32:$offset, I64Attr:$pitch,
                        TypeAttrOf<AnyTypeOf<[F16, I8, UI8]>>:$element,
-                       DefaultValuedAttr<I64Attr, "0">:$swizzle);
+                       DefaultValuedAttr<I64Attr, "0">:$swizzle,
+                       DefaultValuedAttr<I64Attr, "0">:$weight_swizzle,
+                       UnitAttr:$transposed);
   let results = (outs Variadic<Kernel_Sums>:$results);
   let assemblyFormat = [{
     $element `[` $sums `]` `,` `[` $inputs `]` (`swizzle` $swizzle^)? `,`
-    $weights `[` $offset `]` `pitch` $pitch attr-dict `:` `[` type($sums) `]`
+    $weights `[` $offset `]` `pitch` $pitch (`transposed` $transposed^)?
+    attr-dict `:` `[` type($sums) `]`
     `,` `[` type($inputs) `]` `,` type($weights)
   }];
 }
@@ -310,12 +317,12 @@ def Kernel_WarpgroupFenceOp : Kernel_Op<"warpgroup_fence",
   let assemblyFormat = "$kind (`pending` $pending^)? attr-dict";
 }
 
-def Kernel_PinOp : Kernel_Op<"pin", [AllTypesMatch<["sums", "result"]>,
+def Kernel_PinOp : Kernel_Op<"pin", [AllTypesMatch<["value", "result"]>,
                                      MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Keeps a compiler from moving accesses of sums past a fence";
-  let arguments = (ins Kernel_Sums:$sums);
-  let results = (outs Kernel_Sums:$result);
-  let assemblyFormat = "$sums attr-dict `:` type($sums)";
+  let summary = "Keeps a compiler from moving accesses of registers past a fence";
+  let arguments = (ins Kernel_Vector:$value);
+  let results = (outs Kernel_Vector:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
 }
 
 def Kernel_CopyOp : Kernel_Op<"copy"> {
@@ -350,6 +357,68 @@ def Kernel_AwaitOp : Kernel_Op<"await", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for all but the work-item's latest `pending` batches";
   let arguments = (ins I64Attr:$pending);
   let assemblyFormat = "$pending attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// For bulk copies, each of which one work-item starts. A signal is two words of
+// local memory, and counts the copies that have arrived.
+//===----------------------------------------------------------------------===//
+
+class Kernel_BulkOp<string mnemonic, dag more, string format>
+    : Kernel_Op<mnemonic, [MemoryEffects<[MemRead, MemWrite]>]> {
+  let arguments = !con((ins Kernel_LocalBuffer:$signals, I32:$signal), more);
+  let assemblyFormat = "$signals `[` $signal `]` " # format #
+                       " attr-dict `:` type(operands)";
+}
+
+def Kernel_ExpectOp
+    : Kernel_BulkOp<"expect", (ins I64Attr:$copies), "`for` $copies"> {
+  let summary = "Readies a signal, each of whose rounds is so many `copies`";
+}
+
+def Kernel_BulkCopyOp : Kernel_BulkOp<"bulk_copy",
+    (ins Kernel_LocalBuffer:$target, I32:$target_offset,
+         Kernel_GlobalBuffer:$source, I32:$source_offset, I64Attr:$size),
+    "$size `to` $target `[` $target_offset `]` "
+    "`from` $source `[` $source_offset `]`"> {
+  let summary = "Starts to copy `size` neighbouring elements";
+}
+
+def Kernel_DescribeOp : Kernel_Op<"describe",
+                                  [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Writes the descriptor of a matrix, for `kernel.box_copy`";
+  let description = [{
+    It is 32 words, which start as zeros and must last from run to run. Only the
+    work-item that wrote it may use it.
+  }];
+  let arguments = (ins Kernel_GlobalBuffer:$descriptors, I32:$descriptor,
+                       Kernel_GlobalBuffer:$source, I32:$source_offset,
+                       I64Attr:$rows, I64Attr:$columns, I64Attr:$pitch,
+                       I64Attr:$box_rows);
+  let assemblyFormat = [{
+    $descriptors `[` $descriptor `]` `of` $source `[` $source_offset `]`
+    attr-dict `:` type(operands)
+  }];
+}
+
+def Kernel_BoxCopyOp : Kernel_BulkOp<"box_copy",
+    (ins Kernel_LocalBuffer:$target, I32:$target_offset,
+         Kernel_GlobalBuffer:$source, I32:$source_offset,
+         Kernel_GlobalBuffer:$descriptors, I32:$descriptor, I32:$row, I32:$byte,
+         I64Attr:$rows),
+    "$rows `to` $target `[` $target_offset `]` "
+    "`from` $source `[` $source_offset `]` "
+    "`as` $descriptors `[` $descriptor `]` `at` $row `,` $byte"> {
+  let summary = "Starts to copy 128 bytes of each of a matrix's `rows`";
+  let description = [{
+    They arrive swizzled, as `kernel.warpgroup_multiply` reads them. What lies
+    outside the matrix is zeros.
+  }];
+}
+
+def Kernel_BulkAwaitOp
+    : Kernel_BulkOp<"bulk_await", (ins I32:$round), "`round` $round"> {
+  let summary = "Waits, in every work-item, for the copies of a signal's `round`";
 }
 
 //===----------------------------------------------------------------------===//

@@ -15,6 +15,15 @@ def PrefetchWeightsPass : Pass<"plan-prefetch-weights", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def MarkConstantsPass : Pass<"plan-mark-constants", "::mlir::ModuleOp"> {
+  let summary = "Puts small weights in constant memory";
+  let description = [{
+    Those are buffers whose every load has one address in all of a work-group,
+    up to the target's `constant_bytes` for a kernel. Each dispatch must still
+    have a kernel of its own.
+  }];
+}
+
 def MergeDispatchesPass : Pass<"plan-merge-dispatches", "::mlir::ModuleOp"> {
   let summary = "Runs neighbouring short dispatches in one launch";
   let description = [{
