@@ -73,7 +73,8 @@ FailureOr<Survey> tuning::surveyModel(ModuleOp module,
 
   Survey survey{.networkKey = selector.networkKey,
                 .layout = selector.layout,
-                .layouts = selector.layouts};
+                .layouts = selector.layouts,
+                .sharesLaunches = selector.sharesLaunches()};
   for (KernelOp kernel : selector.kernels)
     if (const Workload &own = selector.getWorkload(kernel); own.isProduct())
       survey.weightBytes += own.countWeightBytes();

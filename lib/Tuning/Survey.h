@@ -28,6 +28,8 @@ struct Survey {
   graph::Layout layout;
   SmallVector<selection::RankedLayout, 4> layouts;
   int64_t weightBytes = 0;
+  /// Whether the kernels are likely to become layers of persistent ones.
+  bool sharesLaunches = false;
 };
 
 /// Spoils `module`, which is as imported. Its context must outlive the result.

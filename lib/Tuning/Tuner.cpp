@@ -47,6 +47,7 @@ private:
   double planFinalRace(double buildSeconds, double timeLeft);
   void runSearch(MutableArrayRef<KernelSearch> kernels);
   Section findWinners();
+  Section keepUnraced(Section merged) const;
   Section judge(const Section &merged, const CompiledPlan &tuned);
 
   function_ref<OwningOpRef<ModuleOp>()> import;
@@ -221,6 +222,19 @@ Section Tuner::findWinners() {
 // The whole run
 //===----------------------------------------------------------------------===//
 
+/// Returns the section to keep, if the plan of `merged` could not be timed. A
+/// kernel that wins alone often loses as a layer of a persistent kernel.
+Section Tuner::keepUnraced(Section merged) const {
+  if (!survey.sharesLaunches)
+    return merged;
+  if (baselines.size() > 1)
+    return known;
+  Entry &network = merged.entries[survey.networkKey];
+  network.microseconds = roundForDatabase(network.microseconds);
+  network.isFasterUntuned = true;
+  return merged;
+}
+
 /// Races `tuned`, which is the plan of `merged`, against the baselines. Returns
 /// the section that makes the fastest.
 Section Tuner::judge(const Section &merged, const CompiledPlan &tuned) {
@@ -228,10 +242,11 @@ Section Tuner::judge(const Section &merged, const CompiledPlan &tuned) {
     finalRace.enter({tuned.bytes}, deadline);
   Expected<SmallVector<double>> times = finalRace.run(deadline);
   if (!times) {
-    llvm::errs() << "note: the whole network was not timed, so each kernel's "
-                    "winner stands: "
+    llvm::errs() << "note: the whole network was not timed, so "
+                 << (survey.sharesLaunches ? "it keeps its earlier choices: "
+                                           : "each kernel's winner stands: ")
                  << toString(times.takeError()) << '\n';
-    return merged;
+    return keepUnraced(merged);
   }
   double before = (*times)[baselines.size() - 1], after = times->back();
   llvm::errs() << formatv(
@@ -277,7 +292,7 @@ FailureOr<Section> Tuner::run() {
     network->second.isFasterUntuned = false;
   if (isInterrupted()) {
     llvm::errs() << "note: interrupted; keeping what was found\n";
-    return merged;
+    return keepUnraced(merged);
   }
   if (found.entries.size() < count)
     llvm::errs() << formatv("note: {0} of {1} kernels were not measured; a "

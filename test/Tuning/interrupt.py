@@ -4,7 +4,7 @@
 
 from pathlib import Path
 
-from tuning import check_replay, finish, mock, read_layers, start
+from tuning import check_replay, finish, mock, read_entries, read_layers, start
 
 tuner = start(*mock("--log", "workers"), seconds=40)
 assert "interrupted" in finish(tuner, interrupt_at="2/2 kernels")
@@ -13,3 +13,12 @@ for process in Path("workers").read_text().split():
     assert not status.exists() or "zombie" in status.read_text()
 assert len(read_layers()) == 2
 check_replay("--weights", "int8")
+
+# Layers that share a launch keep the cost model's choices, until a race says otherwise.
+Path("db.json").unlink()
+Path("merged.json").write_text('{"counters": "emulated"}')
+tuner = start("--target", "merged.json", *mock())
+finish(tuner, interrupt_at="2/2 kernels")
+assert [
+    e["faster_untuned"] for e in read_entries().values() if "faster_untuned" in e
+] == [True]

@@ -41,6 +41,7 @@ public:
   graph::Layout layout = graph::Layout::NCHW;
   SmallVector<RankedLayout, 4> layouts;
 
+  bool sharesLaunches() const { return target.isPersistent; }
   const schedule::Workload &getWorkload(graph::KernelOp kernel) const {
     return workloads.at(kernel);
   }
