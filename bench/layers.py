@@ -1,4 +1,4 @@
-"""Times single layers: quantised fully connected ones, 3x3 by each algorithm, and large ones.
+"""Times single layers: fully connected ones, 3x3 by each algorithm, and large ones.
 
 Exits with 1 if an output is wrong or a target is missed.
 """

@@ -50,7 +50,7 @@ def load_profile(name: str) -> Profile:
 
 
 def perturb(profile: Profile, seed: int, spread: float) -> Profile:
-    """Scales each cost and estimate at random. Registers are facts, and stay as they are."""
+    """Scales each cost and estimate at random, but no count of registers."""
     rng = random.Random(seed)
     scales = {
         key: 1 if "registers" in key else math.exp(rng.gauss(0, spread))
@@ -81,11 +81,12 @@ def list_kernels(module: str) -> list[tuple[str, str]]:
         }
         body = " ".join(names.get(word, word) for word in re.split(r"(%\w+)", body))
         types = re.findall(r"tensor<.*?>>", inputs)
+        arguments = {f"%x{i}": own for i, own in enumerate(types)}
+        parameters = ", ".join(f"{name}: {own}" for name, own in arguments.items())
         count = results.count("tensor<")
         text = (
-            f"func.func @kernel({', '.join(f'%x{i}: {t}' for i, t in enumerate(types))})"
-            f" -> {results} {{ %y:{count} = graph.kernel"
-            f"({', '.join(f'%x{i}' for i in range(len(types)))}){half}"
+            f"func.func @kernel({parameters}) -> {results} {{"
+            f" %y:{count} = graph.kernel({', '.join(arguments)}){half}"
             f" : ({inputs}) -> {results} {{ {body} }}"
             f" return {', '.join(f'%y#{i}' for i in range(count))}"
             f" : {results.strip('()')} }}"

@@ -51,7 +51,8 @@ static llvm::Error trySchedule(const Target &target, StringRef schedule,
   std::vector<Factor> values;
   std::vector<Sum> sums, found(kChannels * kPixels);
   for (size_t i = 0; i < found.size(); ++i) {
-    values.push_back(static_cast<Factor>(i / kChannels));
+    size_t pixel = i / kChannels;
+    values.push_back(static_cast<Factor>(pixel));
     sums.push_back(static_cast<Sum>(i % kPixels * kChannels));
   }
   convc_session *own = session->get();

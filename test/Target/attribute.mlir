@@ -29,7 +29,7 @@ module attributes {convc.target = #convc.target<"nvidia-sm80", matrix_unit = "">
 // -----
 
 // A back end's limits apply.
-// CHECK: #convc.target<"adreno", backend = "gles", max_image_size = 0, storage = "buffer">}
+// CHECK: #convc.target<"adreno", backend = "gles", constant_bytes = 0, max_image_size = 0, storage = "buffer">}
 module attributes {convc.target = #convc.target<"adreno", backend = "gles">} {}
 
 // -----
