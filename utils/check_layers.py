@@ -18,7 +18,7 @@ LAYERS = [
     ["Target", "Dialect/Graph/IR", "Dialect/Kernel/IR"],
     ["Dialect/Plan/IR", "Reference"],
     ["Import", "Dialect/Graph/Transforms", "Dialect/Plan/Transforms", "Codegen"],
-    ["Schedules", "Backends"],
+    ["Precision", "Schedules", "Backends"],
     ["Fusion"],
     ["Select"],
     ["Driver"],

@@ -39,7 +39,7 @@ build() {
 
 install_packages \
   cmake ninja-build python3 python3-dev python3-venv clang-22 lld-22 \
-  llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools zlib1g-dev \
+  llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools zlib1g-dev libminizip-dev \
   flatbuffers-compiler libflatbuffers-dev \
   protobuf-compiler libprotobuf-dev libonnx-dev \
   libgtest-dev libgmock-dev libxxhash-dev nlohmann-json3-dev \

@@ -45,5 +45,6 @@ convc_tablegen(Schedules/Schedule.td
 convc_passes(Dialect/Graph/Transforms Graph)
 convc_passes(Dialect/Plan/Transforms Plan)
 convc_passes(Fusion Fusion)
+convc_passes(Precision Precision)
 convc_passes(Schedules Schedule)
 convc_passes(Select Select)

@@ -183,7 +183,8 @@ PlanWriter::describe(Op op, uint32_t kernel, const Arguments &arguments,
       builder, kernel, op.getGroups(), &arguments,
       describeLocation(op.getLoc()).c_str(), op.getAlgo().str().c_str(),
       op.getLayout().str().c_str(), op.getStorage().str().c_str(),
-      op.getFlops(), &fused, &reasons, layers, clock);
+      op.getFlops(), &fused, &reasons, layers, clock,
+ op.getPrecision().empty() ? nullptr : op.getPrecision().str().c_str());
 }
 
 Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,

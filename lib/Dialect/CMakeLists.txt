@@ -19,7 +19,6 @@ convc_library(ConvcGraphTransforms
   Graph/Transforms/Normalizations.cpp
   Graph/Transforms/Patches.cpp
   Graph/Transforms/Projections.cpp
-  Graph/Transforms/Quantize.cpp
   Graph/Transforms/RelaxEpilogues.cpp
   Graph/Transforms/Simplify.cpp
   Graph/Transforms/SimplifyViews.cpp

@@ -5,6 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Calibrate.h"
+
 #include "convc/Backends/PlanWriter.h"
 #include "convc/Dialect/Graph/IR/Graph.h"
 #include "convc/Driver/Commands.h"
@@ -118,7 +120,10 @@ LogicalResult convc::runCompile(const CompileOptions &options,
   Expected<runtime::DevicePtr> device = openDeviceForBinaries(options);
   if (!device)
     return report(device.takeError());
-  std::vector<CompileOptions> each = splitVariants(options);
+  FailureOr<CompileOptions> calibrated = calibrate(options);
+  if (failed(calibrated))
+    return failure();
+  std::vector<CompileOptions> each = splitVariants(*calibrated);
   FailureOr<std::vector<Setup>> setups = choose(each);
   if (failed(setups))
     return failure();

@@ -6,6 +6,7 @@
 #include "convc/Dialect/Graph/Transforms/Passes.h"
 #include "convc/Dialect/Plan/Transforms/Passes.h"
 #include "convc/Fusion/Passes.h"
+#include "convc/Precision/Passes.h"
 #include "convc/Schedules/Passes.h"
 #include "convc/Target/TargetAttr.h"
 
@@ -31,6 +32,7 @@ void convc::registerDialects(DialectRegistry &registry) {
 
 void convc::registerPasses() {
   graph::registerGraphPasses();
+  precision::registerPrecisionPasses();
   fusion::registerFusionPasses();
   selection::registerSelectPasses();
   schedule::registerSchedulePasses();
@@ -75,7 +77,7 @@ LogicalResult convc::runPipeline(ModuleOp module,
     status = success(succeeded(status) && succeeded(manager.run(module)) &&
                      (!observe || succeeded(observe(name))));
   };
-  const auto &[half, storage, layout, algorithm, bits, block, explain] =
+  const auto &[half, storage, layout, algorithm, bits, block, explain, mix] =
       options;
 
   // A model may bring its kernels, as the later phases write them.
@@ -83,11 +85,21 @@ LogicalResult convc::runPipeline(ModuleOp module,
   if (failed(model))
     return failure();
   if (model->getOps<graph::KernelOp>().empty()) {
-    phase("simplify", graph::createSimplifyPass());
-    phase("quantize", graph::createQuantizePass({bits, block}));
+    FailureOr<precision::Requests> requests =
+        precision::findRequests(*model, mix.rules);
+    if (failed(requests))
+      return failure();
+    phase("simplify", graph::createSimplifyPass(),
+          precision::createAssignPass(*requests, mix));
+    phase("quantize", precision::createQuantizeActivationsPass(),
+          precision::createHoistRequantizePass(),
+          precision::createQuantizeWeightsPass({bits, block}));
     phase("fuse", graph::createFusePass(), graph::createSinkNormsPass(),
           graph::createMarkExactPass(),
           fusion::createFormKernelsPass({storage, half}));
+  } else if (!mix.rules.empty() || mix.calibration) {
+    return model->emitError("a model that has its kernels has their precisions "
+                            "too; drop --layer-precision and --calibrate");
   }
   phase("select", selection::createSelectPass(getSelectOptions(options)));
   phase("decompose", graph::createRelaxEpiloguesPass(),

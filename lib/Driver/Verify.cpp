@@ -6,38 +6,20 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Calibrate.h"
+
 #include "convc/Dialect/Graph/IR/Kernels.h"
-#include "convc/Dialect/Graph/Transforms/Passes.h"
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 #include "convc/Driver/Commands.h"
-#include "convc/Driver/Compiler.h"
 #include "convc/Driver/Output.h"
-#include "convc/Driver/RuntimeCalls.h"
 #include "convc/Reference/Reference.h"
 #include "convc/Runtime/Npy.h"
 #include "convc/Support/Diagnostics.h"
-
-#include "mlir/Pass/PassManager.h"
 
 using namespace convc;
 using namespace convc::graph;
 using namespace mlir;
 using llvm::formatv;
-
-/// Returns the norm of the difference, over that of `expected`. The floor keeps
-/// a result that is nearly all zeros from magnifying rounding.
-static double getError(const HostTensor &found, const HostTensor &expected) {
-  double difference = 0, norm = 0;
-  for (int64_t i = 0, e = expected.size(); i < e; ++i) {
-    double a = found.get(i), b = expected.get(i);
-    if ((a == b && std::isinf(b)) || (std::isnan(a) && std::isnan(b)))
-      continue;
-    difference += (a - b) * (a - b);
-    norm += b * b;
-  }
-  return std::sqrt(difference /
-                   std::max(norm, 1e-4 * static_cast<double>(expected.size())));
-}
 
 static double getLargest(const HostTensor &tensor) {
   double largest = 0;
@@ -51,25 +33,13 @@ static int64_t countNaNs(const HostTensor &tensor) {
                         [&](int64_t i) { return std::isnan(tensor.get(i)); });
 }
 
-/// Imports the model, and quantises its weights if the compiler is going to, so
-/// that the reference has the same values as the device.
-static OwningOpRef<ModuleOp> importGraph(Compiler &compiler,
-                                         const CompileOptions &options) {
-  OwningOpRef<ModuleOp> module = compiler.import();
-  if (!module)
-    return nullptr;
-  const PipelineOptions &pipeline = options.pipeline;
-  bool isQuantized =
-      pipeline.weightBits != 0 ||
-      llvm::any_of(getModel(*module)->getOps<Conv2DOp>(),
-                   [](Conv2DOp conv) { return bool(conv.getQuantization()); });
-  if (!isQuantized)
-    return module;
-  PassManager passes(module->getContext());
-  passes.addNestedPass<func::FuncOp>(createSimplifyPass());
-  passes.addNestedPass<func::FuncOp>(
-      createQuantizePass({pipeline.weightBits, pipeline.weightBlock}));
-  return succeeded(passes.run(*module)) ? std::move(module) : nullptr;
+/// Returns whether compiling `model` rounds its weights or its activations to
+/// codes, and so asks for another result than the model's own.
+static bool willQuantize(func::FuncOp model, const PipelineOptions &pipeline) {
+  return pipeline.weightBits != 0 || pipeline.mix.calibration ||
+         llvm::any_of(model.getOps<Conv2DOp>(), [](Conv2DOp conv) {
+           return bool(conv.getQuantization());
+         });
 }
 
 /// Makes `model` also return a copy of each of `tensors`.
@@ -84,190 +54,174 @@ static void returnCopies(func::FuncOp model, ArrayRef<Value> tensors) {
 }
 
 namespace {
+/// Each function prints its own errors.
 class Verifier {
 public:
-  Verifier(Compiler &compiler, const CompileOptions &options,
-           func::FuncOp model, convc_device *device,
-           ArrayRef<std::string> files)
-      : compiler(compiler), options(options), model(model), device(device),
+  /// `files` are the values of --input.
+  Verifier(const CompileOptions &options, const Setup &setup,
+           convc_device *device, ArrayRef<std::string> files)
+      : compiler(options, setup), options(options), device(device),
         files(files) {}
 
-  llvm::Error run();
+  LogicalResult run();
 
 private:
-  llvm::Error bindInputs(const convc_plan *plan);
-  llvm::Error runOnDevice(const convc_plan *plan,
-                          MutableArrayRef<HostTensor> outputs);
-  Expected<SmallVector<HostTensor>> compute(ModuleOp module);
-  void giveInputs(func::FuncOp function);
-  Expected<HostTensor> getReference(Value tensor);
-  double getTolerance();
-  llvm::Error findDivergence();
+  llvm::Error readInputs(const convc_plan *plan);
+  FailureOr<Tensors> runOnDevice(ModuleOp module);
+  FailureOr<Tensors> runOnHost(func::FuncOp model, ValueRange tensors) const;
+  double getTolerance(func::FuncOp model) const;
+  LogicalResult findDivergence(double tolerance);
 
-  Compiler &compiler;
+  Compiler compiler;
   const CompileOptions &options;
-  func::FuncOp model;
   convc_device *device;
-  /// The values of --input, and the data that they or the seed give.
   ArrayRef<std::string> files;
-  std::vector<std::vector<uint8_t>> inputs;
-  reference::Evaluator evaluator;
+  mlir::OwningOpRef<ModuleOp> original;
+  std::optional<Tensors> inputs;
 };
 } // namespace
 
-/// Reads the inputs, and gives them to the reference.
-llvm::Error Verifier::bindInputs(const convc_plan *plan) {
+/// Reads the files of --input. Without any, it takes the first sample, which
+/// suits a calibrated model as no seeded input does.
+llvm::Error Verifier::readInputs(const convc_plan *plan) {
+  func::FuncOp model = *getModel(*original);
+  if (files.empty() && !options.samples.empty()) {
+    Expected<Samples> samples = Samples::open(options.samples, model);
+    return samples ? samples->read(0).moveInto(inputs) : samples.takeError();
+  }
+  std::vector<std::vector<uint8_t>> arrays;
   std::string error;
-  if (!runtime::readInputs(plan, files, /*allowRandom=*/true, inputs, error))
+  if (!runtime::readInputs(plan, files, /*allowRandom=*/true, arrays, error))
     return llvm::createStringError(error);
-  giveInputs(model);
+  inputs.emplace();
+  for (auto [argument, data] : llvm::zip_equal(model.getArguments(), arrays))
+    inputs->emplace_back(getShape(argument), getElementType(argument),
+                         std::string(data.begin(), data.end()));
   return llvm::Error::success();
 }
 
-void Verifier::giveInputs(func::FuncOp function) {
-  for (auto [argument, data] : llvm::zip_equal(function.getArguments(), inputs))
-    evaluator.bind(argument,
-                   HostTensor(getShape(argument), getElementType(argument),
-                              std::string(data.begin(), data.end())));
+FailureOr<Tensors> Verifier::runOnDevice(ModuleOp module) {
+  FailureOr<Executable> executable = Executable::create(
+      module, std::bind_front(&Compiler::lower, &compiler), device);
+  if (failed(executable))
+    return report(makeError("cannot verify {0}", options.model));
+  if (llvm::Error error =
+          inputs ? llvm::Error::success() : readInputs(executable->getPlan()))
+    return report(std::move(error));
+  return reported(executable->run(*inputs));
 }
 
-llvm::Error Verifier::runOnDevice(const convc_plan *plan,
-                                  MutableArrayRef<HostTensor> outputs) {
-  // This plan's kernels would only crowd the user's out of the cache.
-  convc_session_options uncached = CONVC_SESSION_OPTIONS_INIT;
-  uncached.cache_dir = "";
-  Expected<runtime::SessionPtr> session =
-      createSession(plan, device, &uncached);
-  if (!session)
-    return session.takeError();
-  for (auto [i, data] : llvm::enumerate(inputs))
-    if (llvm::Error error = check(convc_session_write_input(
-            session->get(), i, data.data(), data.size())))
-      return error;
-  if (llvm::Error error = check(convc_session_run(session->get())))
-    return error;
-  for (auto [i, output] : llvm::enumerate(outputs))
-    if (llvm::Error error = check(convc_session_read_output(
-            session->get(), i, output.getBytes().data(),
-            output.getBytes().size())))
-      return error;
-  return llvm::Error::success();
+FailureOr<Tensors> Verifier::runOnHost(func::FuncOp model,
+                                       ValueRange tensors) const {
+  Expected<Tensors> contents = evaluate(model, *inputs, tensors);
+  if (!contents)
+    return report(llvm::createFileError(options.model, contents.takeError()));
+  return *contents;
 }
 
-/// Returns what the device computes for `module`. Compiling frees the weights
-/// that it rewrites, so that must not be the reference's graph.
-Expected<SmallVector<HostTensor>> Verifier::compute(ModuleOp module) {
-  if (!module)
-    return makeError("cannot verify {0}", options.model);
-  func::FuncOp twin = *getModel(module);
-  SmallVector<HostTensor> outputs;
-  for (Value result : twin.front().getTerminator()->getOperands())
-    outputs.emplace_back(getShape(result), getElementType(result));
-
-  FailureOr<runtime::PlanPtr> plan = failure();
-  if (succeeded(compiler.lower(module)))
-    plan = loadPlan(module);
-  if (failed(plan))
-    return makeError("cannot verify {0}", options.model);
-  // The inputs are read for the first plan, and serve the second too.
-  if (inputs.empty())
-    if (llvm::Error error = bindInputs(plan->get()))
-      return error;
-  if (llvm::Error error = runOnDevice(plan->get(), outputs))
-    return error;
-  return outputs;
-}
-
-Expected<HostTensor> Verifier::getReference(Value tensor) {
-  if (std::optional<HostTensor> value = evaluator.get(tensor))
-    return *value;
-  return makeError(
-      "{0}: the host reference cannot evaluate decomposed kernels, "
-      "packed weights or this epilogue; verify an earlier phase",
-      options.model);
-}
-
-double Verifier::getTolerance() {
+double Verifier::getTolerance(func::FuncOp model) const {
   // One rounding that falls the other way is a whole step of a code.
   if (!model.getOps<QuantizeOp>().empty())
     return 0.1;
-  bool hasHalves = llvm::any_of(model.getResultTypes(), [](Type type) {
-    return getElementTypeOrSelf(type).isF16();
-  });
+  bool hasHalves =
+      llvm::any_of(model.getResultTypes(),
+                   [](Type type) { return getElementTypeOrSelf(type).isF16(); }) ||
+      llvm::any_of(model.getOps(), [](Operation &op) {
+        return getPrecision(&op) == Precision::F16;
+      });
   return reference::getTolerance(options.pipeline.half || hasHalves);
 }
 
-/// Returns an error that names the first kernel with a wrong result.
-llvm::Error Verifier::findDivergence() {
-  compiler.silenceRemarks();
+/// Reports the first kernel with a wrong result.
+LogicalResult Verifier::findDivergence(double tolerance) {
   OwningOpRef<ModuleOp> module = compiler.import();
   if (!module ||
       failed(runPipeline(*module, options.pipeline, {}, "decompose")))
-    return makeError("cannot verify {0}", options.model);
+    return report(makeError("cannot verify {0}", options.model));
   func::FuncOp twin = *getModel(*module);
-  evaluator = {};
-  giveInputs(twin);
   SmallVector<Value> probes;
-  SmallVector<std::pair<HostTensor, std::string>> layers;
+  // The name of each, and whether it is held as halves.
+  SmallVector<std::pair<std::string, bool>> layers;
   for (KernelOp kernel : twin.getOps<KernelOp>())
     for (auto [result, inner] :
          llvm::zip_equal(kernel.getResults(), kernel.getYielded())) {
-      Expected<HostTensor> expected = getReference(result);
-      if (!expected)
-        return expected.takeError();
       probes.push_back(result);
-      layers.emplace_back(*expected, describeLocation(inner.getLoc()));
+      layers.emplace_back(describeLocation(inner.getLoc()), kernel.getHalf());
     }
+  FailureOr<Tensors> expected = runOnHost(twin, probes);
+  if (failed(expected))
+    return failure();
   returnCopies(twin, probes);
-  Expected<SmallVector<HostTensor>> found = compute(*module);
-  if (!found)
-    return found.takeError();
+  FailureOr<Tensors> found = runOnDevice(*module);
+  if (failed(found))
+    return failure();
 
-  for (auto [own, value] :
-       llvm::zip(layers, ArrayRef(*found).take_back(layers.size()))) {
-    const auto &[expected, layer] = own;
-    double error = getError(value, expected), largest = getLargest(expected);
-    if (error <= getTolerance())
+  for (auto [layer, right, value] : llvm::zip_equal(
+           layers, *expected, ArrayRef(*found).take_back(layers.size()))) {
+    double error = getError(value, right), largest = getLargest(right);
+    if (error <= tolerance)
       continue;
-    if (options.pipeline.half && largest > kLargestHalf)
-      return makeError(
-          "{0}: {1} overflows f16: its result reaches {2:E2}; compile "
-          "with --precision f32",
-          options.model, layer, largest);
-    return makeError(
+    if (layer.second && largest > kLargestHalf)
+      return report(makeError(
+          "{0}: {1} overflows f16: its result reaches {2:E2}; compile with "
+          "--calibrate DIR, which keeps such layers in f32, or with "
+          "--precision f32",
+          options.model, layer.first, largest));
+    return report(makeError(
         "{0}: {1} is the first layer that diverges, with an error of {2:E2}",
-        options.model, layer, error);
+        options.model, layer.first, error));
   }
-  return makeError(
-      "{0}: the outputs diverge, though each kernel computes what its "
-      "region says",
-      options.model);
+  return report(makeError("{0}: the outputs diverge, though each kernel "
+                          "computes what its region says",
+                          options.model));
 }
 
-llvm::Error Verifier::run() {
-  Expected<SmallVector<HostTensor>> found =
-      compute(*importGraph(compiler, options));
-  if (!found)
-    return found.takeError();
+LogicalResult Verifier::run() {
+  original = compiler.import();
+  if (!original)
+    return failure();
+  FailureOr<Tensors> found = runOnDevice(*compiler.import());
+  if (failed(found))
+    return failure();
+  compiler.silenceRemarks();
+
+  // What was asked for is the graph as it is once quantised.
+  func::FuncOp model = *getModel(*original);
+  OwningOpRef<ModuleOp> quantized = compiler.import();
+  if (!quantized ||
+      failed(runPipeline(*quantized, options.pipeline, {}, "fuse")))
+    return failure();
+  func::FuncOp asked = *getModel(*quantized);
+  bool isChanged = willQuantize(model, options.pipeline);
+  FailureOr<Tensors> exact = runOnHost(model, getResults(model));
+  FailureOr<Tensors> expected = isChanged && succeeded(exact)
+                                    ? runOnHost(asked, getResults(asked))
+                                    : exact;
+  if (failed(expected))
+    return failure();
+
   llvm::outs() << "device: " << convc_device_name(device) << '\n';
+  double tolerance =
+      std::max(getTolerance(model), getTolerance(asked));
   bool matches = true;
-  for (auto [i, result, value] :
-       llvm::enumerate(model.front().getTerminator()->getOperands(), *found)) {
-    Expected<HostTensor> expected = getReference(result);
-    if (!expected)
-      return expected.takeError();
-    double error = getError(value, *expected);
-    matches &= error <= getTolerance();
+  for (auto [i, value, right, own] :
+       llvm::enumerate(*found, *expected, *exact)) {
+    double error = getError(value, right);
+    matches &= error <= tolerance;
     llvm::outs() << formatv("output {0}: error {1:E2}, tolerance {2:E0}: {3}\n",
-                            i, error, getTolerance(),
-                            error <= getTolerance() ? "matches" : "differs");
-    if (int64_t count = countNaNs(*expected))
+                            i, error, tolerance,
+                            error <= tolerance ? "matches" : "differs");
+    if (isChanged || options.namesPrecision ||
+        !options.pipeline.mix.rules.empty())
+      llvm::outs() << formatv("  error {0:E2} against the original model\n",
+                              getError(value, own));
+    if (int64_t count = countNaNs(right))
       llvm::outs() << formatv("  {0} of its {1} values are NaN on the host; "
                               "other inputs may check more\n",
-                              count, expected->size());
+                              count, right.size());
   }
   llvm::outs().flush();
-  return matches ? llvm::Error::success() : findDivergence();
+  return matches ? success() : findDivergence(tolerance);
 }
 
 LogicalResult convc::runVerify(const CompileOptions &options,
@@ -277,16 +231,11 @@ LogicalResult convc::runVerify(const CompileOptions &options,
       openDevice(*options.backend, options.device);
   if (!device)
     return report(device.takeError());
-  FailureOr<std::vector<Setup>> setups = choose(options);
+  FailureOr<CompileOptions> calibrated = calibrate(options);
+  if (failed(calibrated))
+    return failure();
+  FailureOr<std::vector<Setup>> setups = choose(*calibrated);
   if (failed(setups))
     return failure();
-  Compiler compiler(options, setups->front());
-  OwningOpRef<ModuleOp> module = importGraph(compiler, options);
-  if (!module)
-    return failure();
-  func::FuncOp model = *getModel(*module);
-  if (llvm::Error error =
-          Verifier(compiler, options, model, device->get(), inputs).run())
-    return report(std::move(error));
-  return success();
+  return Verifier(*calibrated, setups->front(), device->get(), inputs).run();
 }

@@ -44,6 +44,18 @@ static LogicalResult takeSchedule(KernelOp kernel) {
   return success();
 }
 
+/// Returns the widest precision that an operation of `kernel` asks for. A view
+/// has one only for the sake of its copies.
+static std::optional<Precision> takePrecision(KernelOp kernel) {
+  std::optional<Precision> widest;
+  for (Operation &op : kernel.getBody().front()) {
+    if (isa<ComputeOp>(op))
+      widest = std::max(widest, getPrecision(&op));
+    op.removeAttr(kPrecisionAttr);
+  }
+  return widest;
+}
+
 namespace {
 struct FormKernelsPass : fusion::impl::FormKernelsPassBase<FormKernelsPass> {
   using Base::Base;
@@ -78,7 +90,8 @@ struct FormKernelsPass : fusion::impl::FormKernelsPassBase<FormKernelsPass> {
       OpBuilder builder(&op);
       KernelOp kernel = buildKernel(builder, op.getLoc(), op.getResults(),
                                     joinsReaders, IRMapping());
-      kernel.setHalf(half);
+      kernel.setHalf(takePrecision(kernel).value_or(
+ half ? Precision::F16 : Precision::F32) != Precision::F32);
       op.replaceAllUsesWith(kernel);
       if (failed(takeSchedule(kernel)))
         return signalPassFailure();

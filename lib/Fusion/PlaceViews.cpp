@@ -98,6 +98,8 @@ static Value copy(OpBuilder &builder, Value tensor, Operation *like) {
   Value held = GraphBuilder(builder, tensor.getLoc()).copy(tensor);
   if (like && isExact(like))
     setExact(held.getDefiningOp());
+  if (like)
+    inheritPrecision(held.getDefiningOp(), like);
   return held;
 }
 

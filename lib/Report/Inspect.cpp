@@ -68,6 +68,8 @@ static json::Object describe(const schema::Plan &plan,
                       {"flops", dispatch.flops()},
                       {"fused", toJSON(dispatch.fused())},
                       {"reasons", toJSON(dispatch.reasons())}};
+  if (dispatch.precision())
+    fields["precision"] = getText(dispatch.precision());
   json::Array layers;
   for (const schema::Dispatch *layer : runtime::getLayers(dispatch))
     layers.push_back(describe(plan, *layer));

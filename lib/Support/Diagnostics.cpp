@@ -21,6 +21,15 @@ Location convc::getNodeLocation(MLIRContext *context, StringRef name,
       StringAttr::get(context, "node '" + name + "' (" + op + ")"));
 }
 
+std::optional<StringRef> convc::getNodeName(Location location) {
+  auto named = location->findInstanceOf<NameLoc>();
+  if (!named)
+    return std::nullopt;
+  // An .mlir model may name its operations too.
+  StringRef text = named.getName();
+  return text.consume_front("node '") ? text.rsplit("' (").first : text;
+}
+
 /// Keeps a name on one line and away from the terminal's controls.
 static std::string escapeControls(StringRef text) {
   std::string escaped;

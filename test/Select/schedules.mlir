@@ -2,7 +2,7 @@
 // DEFINE: %{opt} = sed 's/TARGET/%{target}/' %s | convc-opt --mlir-elide-elementsattrs-if-larger=4
 // DEFINE: %{form} = --fusion-form-kernels
 // RUN: %{opt} %{form} --select | FileCheck %s --check-prefix=NVIDIA
-// RUN: %{opt} --graph-quantize=bits=8 %{form} --select --mlir-elide-resource-strings-if-larger=8 \
+// RUN: %{opt} --precision-quantize-weights=bits=8 %{form} --select --mlir-elide-resource-strings-if-larger=8 \
 // RUN:   | FileCheck %s --check-prefix=QUANTIZED --implicit-check-not=schedule.winograd
 // RUN: %{opt} %{form} --select=algorithm=winograd-2 2>&1 >/dev/null | FileCheck %s --check-prefix=FORCED
 // RUN: %{opt} %{form} --select=explain 2>&1 >/dev/null | FileCheck %s --check-prefix=EXPLAIN

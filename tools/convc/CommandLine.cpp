@@ -88,9 +88,16 @@ struct CommandLine {
       llvm::map_range(Backend::getAll(), std::mem_fn(&Backend::name)), "|");
   Choice backend{"backend", cl::sub(deviceUsers), cl::value_desc(backends),
                  cl::desc("Default: the target's, or opencl")};
-  Choice precision{"precision", compiling, cl::value_desc("f32|f16"),
-                   cl::init("f32"),
-                   cl::desc("How tensors and weights are held")};
+  Choice precision{"precision", compiling, cl::value_desc("f32|f16|int8"),
+                   cl::desc("How tensors and weights are held; default f32")};
+  cl::list<std::string> layers{
+      "layer-precision", compiling, cl::value_desc("glob=f32|f16|int8"),
+      cl::desc("The precision of the nodes of that name; repeatable")};
+  File samples{"calibrate", compiling, cl::value_desc("dir"),
+               cl::desc("Sample inputs, as .npy or .npz files")};
+  cl::opt<double> maxError{
+      "max-error", compiling, cl::value_desc("error"),
+      cl::desc("Find the fastest mix of precisions within this")};
   Choice storage{"storage", compiling, cl::value_desc("auto|buffer|image"),
                  cl::init("auto"),
                  cl::desc("Where tensors and weights are held")};
@@ -147,6 +154,7 @@ struct CommandLine {
     return backend.empty() ? getDefaultBackend(target, device)
                            : *Backend::find(backend);
   }
+  llvm::Error readPrecisions(CompileOptions &options) const;
   Expected<CompileOptions> getCompileOptions() const;
 };
 } // namespace
@@ -158,6 +166,38 @@ static llvm::Error parseShapes(const Texts &texts,
     if (llvm::Error error =
             parseInputShape(text).moveInto(shapes.emplace_back()))
       return error;
+  return llvm::Error::success();
+}
+
+llvm::Error CommandLine::readPrecisions(CompileOptions &options) const {
+  bool searches = maxError.getNumOccurrences() > 0;
+  if (searches && !(maxError > 0 && std::isfinite(maxError.getValue())))
+    return llvm::createStringError("--max-error needs a positive number");
+  if (precision == "int8" && !weights.empty())
+    return llvm::createStringError(
+        "--precision int8 quantises the weights itself; drop --weights");
+  precision::Mix &mix = options.pipeline.mix;
+  StringRef needsSamples = searches              ? "--max-error"
+                           : precision == "int8" ? "--precision int8"
+                                                 : "";
+  for (StringRef text : layers) {
+    if (llvm::Error error =
+            precision::Rule::parse(text).moveInto(mix.rules.emplace_back()))
+      return error;
+    if (mix.rules.back().precision == graph::Precision::Int8)
+      needsSamples = "int8 in --layer-precision";
+  }
+  if (!needsSamples.empty() && samples.empty())
+    return llvm::createStringError(
+        needsSamples + " needs --calibrate, with a folder of sample inputs");
+
+  // A search may use every type, unless it is told the narrowest.
+  bool isOpen = searches && precision.empty();
+  mix.integers = precision == "int8" || (isOpen && weights.empty());
+  options.pipeline.half = isOpen || mix.integers || precision == "f16";
+  options.namesPrecision = !precision.empty();
+  options.maxError = maxError;
+  options.samples = samples;
   return llvm::Error::success();
 }
 
@@ -183,8 +223,7 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       .import = {.outputs = {outputs.begin(), outputs.end()},
                  .inputs = {cutInputs.begin(), cutInputs.end()},
                  .readArray = readInputValue},
-      .pipeline = {.half = precision == "f16",
-                   .storage = storage,
+      .pipeline = {.storage = storage,
                    .layout = layout,
                    .algorithm = algorithm,
                    .weightBits = bits,
@@ -195,6 +234,8 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       .tuneSeconds = tune,
       .runners = {runners.begin(), runners.end()},
       .embedBinaries = embed};
+  if (llvm::Error error = readPrecisions(options))
+    return error;
   if (llvm::Error error = parseShapes(shapes, options.import.inputShapes))
     return error;
   for (StringRef text : values)

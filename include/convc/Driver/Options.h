@@ -20,8 +20,12 @@ struct CompileOptions {
   /// What each further variant has in the place of `import.inputShapes`.
   std::vector<std::vector<ImportOptions::InputShape>> variants;
   PipelineOptions pipeline;
+  /// Whether --precision was given.
+  bool namesPrecision = false;
+  /// Zero not to search for a mix of precisions.
+  double maxError = 0;
   /// Each is empty for none.
-  std::string database, dumpDirectory;
+  std::string samples, database, dumpDirectory;
   /// Zero not to tune.
   double tuneSeconds = 0;
   std::vector<std::string> runners;

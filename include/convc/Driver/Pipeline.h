@@ -3,6 +3,7 @@
 #ifndef CONVC_DRIVER_PIPELINE_H
 #define CONVC_DRIVER_PIPELINE_H
 
+#include "convc/Precision/Mix.h"
 #include "convc/Select/Passes.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -16,6 +17,7 @@ struct PipelineOptions {
   /// Zero leaves weights as floats.
   int64_t weightBits = 0, weightBlock = 32;
   bool explain = false;
+  precision::Mix mix;
 };
 
 /// Returns the part of `options` that selection depends on.

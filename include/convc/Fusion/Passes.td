@@ -13,13 +13,14 @@ def FormKernelsPass : Pass<"fusion-form-kernels", "::mlir::func::FuncOp"> {
     kernel of each reader. A copy is inserted where neither is possible or
     affordable. What a model asks for is followed: an operation that is
     `inlined` or `local` joins its reader, and the `schedule` of each becomes
-    the kernel's.
+    the kernel's. So does the widest `graph.precision` among them.
   }];
   let dependentDialects = ["::convc::schedule::ScheduleDialect"];
   let options = [
     Option<"storage", "storage", "std::string", [{"auto"}],
            "auto, buffer or image">,
-    Option<"half", "half", "bool", "false", "Make the kernels `half`">];
+    Option<"half", "half", "bool", "false", 
+           "Make `half` the kernels that ask for no precision">];
 }
 
 #endif // CONVC_FUSION_PASSES_TD

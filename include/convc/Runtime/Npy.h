@@ -9,6 +9,7 @@
 
 #include "convc/Runtime/convc.h"
 
+#include <iosfwd>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,11 @@ namespace convc::runtime {
 /// integer type to another, as long as every value fits.
 [[nodiscard]] bool readNpy(const std::string &path, const convc_port &port,
                            std::vector<uint8_t> &data,
+                           std::string &error) noexcept;
+
+/// The same, from the start of `file`, which messages call `path`.
+[[nodiscard]] bool readNpy(std::istream &file, const std::string &path,
+                           const convc_port &port, std::vector<uint8_t> &data,
                            std::string &error) noexcept;
 
 /// Reads the shape of the array at `path`.

@@ -26,6 +26,8 @@ std::string quote(StringRef text);
 
 /// Returns the location of a model's node: "node 'name' (Operator)".
 Location getNodeLocation(MLIRContext *context, StringRef name, StringRef op);
+/// Returns the name in such a location, or nothing if it is of another kind.
+std::optional<StringRef> getNodeName(Location location);
 
 /// Describes the place in a model or an MLIR file that `location` names. The
 /// result is one line, and is empty for an unknown location.

@@ -164,7 +164,7 @@ static void addPacking(Value wide, plan::OutputOp output, const Target &target,
   builder.setInsertionPointToEnd(program.getBody());
   plan::DispatchOp::create(builder, output.getLoc(), kernel.getSymName(),
                            b.getGroups(), b.getMemories(), ArrayRef<int32_t>(),
-                           "map", "nchw", "buffer", 0);
+                           "map", "nchw", "buffer", /*precision=*/"", 0);
 }
 
 static void widenBuffers(plan::ProgramOp program, const Target &target,

@@ -111,9 +111,7 @@ static std::ifstream openArray(const std::string &path) {
   return file;
 }
 
-static std::vector<uint8_t> readArray(const std::string &path,
-                                      const convc_port &port) {
-  std::ifstream file = openArray(path);
+static std::vector<uint8_t> readArray(std::istream &file, const convc_port &port) {
   // The port sizes the allocation, so a damaged header cannot make it huge.
   Header header = readHeader(file);
   checkMatch(header, port);
@@ -132,12 +130,26 @@ static std::vector<uint8_t> readArray(const std::string &path,
   return data;
 }
 
-bool runtime::readNpy(const std::string &path, const convc_port &port,
-                      std::vector<uint8_t> &data, std::string &error) noexcept {
-  if (capture(error, [&] { data = readArray(path, port); }))
-    return true;
+/// Says which array `error` is about, and returns false.
+static bool blame(const std::string &path, const convc_port &port,
+                  std::string &error) {
   error = concat("cannot read '", path, "' as '", port.name, "': ", error);
   return false;
+}
+
+bool runtime::readNpy(std::istream &file, const std::string &path,
+                      const convc_port &port, std::vector<uint8_t> &data,
+                      std::string &error) noexcept {
+  return capture(error, [&] { data = readArray(file, port); }) ||
+         blame(path, port, error);
+}
+
+bool runtime::readNpy(const std::string &path, const convc_port &port,
+                      std::vector<uint8_t> &data, std::string &error) noexcept {
+  std::ifstream file;
+  return capture(error, [&] { file = openArray(path); })
+             ? readNpy(file, path, port, data, error)
+             : blame(path, port, error);
 }
 
 bool runtime::readNpyShape(const std::string &path, std::vector<int64_t> &shape,

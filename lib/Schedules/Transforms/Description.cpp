@@ -3,6 +3,7 @@
 #include "Description.h"
 
 #include "convc/Dialect/Graph/IR/Kernels.h"
+#include "convc/Support/Exact.h"
 #include "convc/Support/Provenance.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -45,6 +46,13 @@ static ArrayAttr summarize(KernelOp kernel) {
       .getStrArrayAttr(llvm::to_vector_of<StringRef>(lines));
 }
 
+static Precision findPrecision(KernelOp kernel) {
+  ComputeOp root = kernel.getRoot();
+  if (getElementType(root->getOperand(0)).isInteger(8))
+    return Precision::Int8;
+  return kernel.getHalf() && !isExact(root) ? Precision::F16 : Precision::F32;
+}
+
 Description schedule::describeKernel(KernelOp kernel,
                                      const Scheduled &scheduled) {
   Description description{
@@ -53,7 +61,8 @@ Description schedule::describeKernel(KernelOp kernel,
                        .str(),
       .summary = summarize(kernel),
       .location = getLayerLocation(
-          kernel, [](Operation *op) { return !isa<ConstantOp>(op); })};
+          kernel, [](Operation *op) { return !isa<ConstantOp>(op); }),
+ .precision = findPrecision(kernel)};
   for (Operation *op : getScheduledOps(kernel))
     if (auto product = dyn_cast<ProductOp>(op))
       description.flops += 2 * product.getConvShape().getMultiplies();

@@ -16,6 +16,7 @@ struct Description {
   mlir::ArrayAttr summary;
   /// The model's nodes that it computes, and the reasons for its schedule.
   Location location;
+  graph::Precision precision;
   int64_t flops = 0;
   /// An estimate, for one work-item.
   int64_t registers = 0;

@@ -96,7 +96,7 @@ void Generator::addDispatches(const KernelBuilder &b, func::FuncOp function,
         plan, description.location, function.getSymName(), b.getGroups(),
         b.getMemories(), parameters, description.algorithm,
         stringifyLayout(memory.getLayout()),
-        stringifyStorage(memory.getStorage()), description.flops / launches,
+        stringifyStorage(memory.getStorage()), stringifyPrecision(description.precision), description.flops / launches,
         description.registers);
   }
 }

@@ -86,7 +86,7 @@ static LogicalResult checkFitsHalf(Operation *op, const HostTensor &weights) {
   for (float value : weights.getValues<float>())
     if (std::abs(value) > kLargestHalf)
       return op->emitError() << "a weight of " << value << " overflows "
-                             << "f16; compile with --precision f32";
+                             << "f16; compile with --calibrate DIR, which keeps its layer in f32, or with --precision f32";
   return success();
 }
 

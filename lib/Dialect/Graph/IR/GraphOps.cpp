@@ -196,7 +196,25 @@ static LogicalResult verifyTiling(Operation *op) {
   return success();
 }
 
+std::optional<Precision> graph::getPrecision(Operation *op) {
+  auto name = op->getAttrOfType<StringAttr>(kPrecisionAttr);
+  return name ? symbolizePrecision(name) : std::nullopt;
+}
+
+void graph::setPrecision(Operation *op, Precision precision) {
+  op->setAttr(kPrecisionAttr,
+              StringAttr::get(op->getContext(), stringifyPrecision(precision)));
+}
+
+void graph::inheritPrecision(Operation *op, Operation *other) {
+  if (auto widest = std::max(getPrecision(op), getPrecision(other)))
+    setPrecision(op, *widest);
+}
+
 LogicalResult graph::detail::verifyShapedOp(Operation *op) {
+  if (Attribute given = op->getAttr(kPrecisionAttr); given && !getPrecision(op))
+    return op->emitError() << "expected a precision of \"f32\", \"f16\" or "
+                           << "\"int8\", found " << given;
   FailureOr<Shape> shape = cast<ShapedOp>(op).inferShape();
   if (failed(shape))
     return failure();

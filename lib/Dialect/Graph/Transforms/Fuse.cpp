@@ -97,6 +97,7 @@ static MapOp convertToMap(ElementwiseOp op) {
   input = GraphBuilder(builder, op.getLoc()).withRank(input, getRank(result));
   auto map = MapOp::create(builder, op.getLoc(), result.getType(), input, false,
                            ValueRange());
+  inheritPrecision(map, op);
   Operation *yield = getOrCreateEpilogue(map).getTerminator();
   ImplicitLocOpBuilder body(op.getLoc(), yield);
   SmallVector<Value> scalars;
@@ -201,6 +202,7 @@ static Value undoViews(GraphBuilder &b, const Path &path, Value tensor) {
 static void absorb(const Path &path, MapOp map) {
   ComputeOp producer = path.producer;
   producer->moveBefore(map);
+  inheritPrecision(producer, map);
   OpBuilder before(producer);
   GraphBuilder b(before, map.getLoc());
   Operation *yield = getOrCreateEpilogue(producer).getTerminator();

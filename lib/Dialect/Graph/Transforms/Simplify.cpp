@@ -26,7 +26,7 @@ static bool hasEpilogue(ComputeOp op) { return !op.getEpilogue().empty(); }
 // Constants
 //===----------------------------------------------------------------------===//
 
-/// Returns whether `op` holds weights as codes, which `graph-quantize` keeps.
+/// Returns whether `op` holds weights as codes, which the device keeps.
 static bool isQuantizedWeights(Operation *op) {
   bool isWeights = false;
   if (isa<DequantizeOp, DecodeOp>(op))

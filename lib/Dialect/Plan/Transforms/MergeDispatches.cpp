@@ -100,6 +100,14 @@ bool Merging::fits(ArrayRef<Layer> layers) const {
          bytes <= kMaxParameterBytes;
 }
 
+static StringRef getWidest(ArrayRef<Layer> layers) {
+  for (StringRef precision : {"f32", "f16", "int8"})
+    for (Layer layer : layers)
+      if (layer.dispatch.getPrecision() == precision)
+        return precision;
+  return "";
+}
+
 void Merging::merge(ArrayRef<Layer> layers) {
   DispatchOp first = layers.front().dispatch, last = layers.back().dispatch;
   auto program = first->getParentOfType<ProgramOp>();
@@ -138,13 +146,13 @@ void Merging::merge(ArrayRef<Layer> layers) {
   auto merged =
       DispatchOp::create(b, joinLocations(places), kernel.getSymName(), groups,
                          memories, ArrayRef<int32_t>(), "persistent",
-                         last.getLayout(), last.getStorage(), flops);
+                         last.getLayout(), last.getStorage(), getWidest(layers), flops);
   b.createBlock(&merged.getLayers());
   for (auto [dispatch, own, teams, items, bytes] : layers) {
     auto written = llvm::map_to_vector(own.getArguments(), kernel::isWritten);
     LayerOp::create(b, dispatch.getLoc(), dispatch.getGroups(),
                     dispatch.getMemories(), written, dispatch.getAlgo(),
-                    dispatch.getLayout(), dispatch.getStorage(),
+                    dispatch.getLayout(), dispatch.getStorage(), dispatch.getPrecision(),
                     dispatch.getFlops());
     dispatch.erase();
   }

@@ -19,6 +19,9 @@ namespace convc::graph {
 constexpr llvm::StringLiteral kNameAttr = "graph.name";
 /// Names an operation's `#graph.tiling`.
 constexpr llvm::StringLiteral kTilingAttr = "graph.tiling";
+/// Names the precision of an operation that does not have the model's: a string
+/// such as "f32".
+constexpr llvm::StringLiteral kPrecisionAttr = "graph.precision";
 
 /// Parses "[1, 2, 3]".
 FailureOr<SmallVector<int64_t>> parseIntegerList(mlir::AsmParser &parser);
@@ -52,6 +55,12 @@ namespace convc::graph {
 /// Returns the function of `module`, or reports why it is not one model: a
 /// single block of graph operations, over tensors of static shape.
 FailureOr<mlir::func::FuncOp> getModel(ModuleOp module);
+
+/// Returns the `graph.precision` of `op`, if it has one.
+std::optional<Precision> getPrecision(Operation *op);
+void setPrecision(Operation *op, Precision precision);
+/// Gives `op` the precision of `other`, unless it has a wider one.
+void inheritPrecision(Operation *op, Operation *other);
 
 /// Returns how `tensor` is held on the device, or null if it is not.
 MemoryAttr getMemory(Value tensor);

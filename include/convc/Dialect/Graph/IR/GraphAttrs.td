@@ -41,6 +41,10 @@ def Graph_Layout : Graph_Enum<"Layout", "an order of elements", [
 def Graph_Storage : Graph_Enum<"Storage", "a kind of device memory", [
   ["Buffer", "buffer"], ["Image", "image"], ["Local", "local"]]>;
 
+// From the narrowest to the widest.
+def Graph_Precision : Graph_Enum<"Precision", "the type of a layer's factors", [
+  ["Int8", "int8"], ["F16", "f16"], ["F32", "f32"]]>;
+
 def Graph_Algorithm : Graph_Enum<"Algorithm", "a loop nest for products", [
   ["Direct", "direct"], ["Pointwise", "pointwise"], ["Depthwise", "depthwise"],
   ["ImplicitGemm", "implicit_gemm"]]>;

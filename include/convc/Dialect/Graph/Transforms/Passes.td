@@ -18,19 +18,6 @@ def SimplifyPass : Graph_Pass<"graph-simplify"> {
   }];
 }
 
-def QuantizePass : Graph_Pass<"graph-quantize"> {
-  let summary = "Puts weights into the form in which the device holds them";
-  let description = [{
-    A convolution of a dequantised input and dequantised weights becomes an
-    integer one. Other weights that the model quantised keep their codes, behind
-    a `graph.decode`. Float weights are quantised if the operation's attribute,
-    or else `bits`, asks for it.
-  }];
-  let options = [
-    Option<"bits", "bits", "int64_t", "0", "4 or 8; 0 leaves floats alone">,
-    Option<"block", "block", "int64_t", "32", "Input channels per scale">];
-}
-
 def FusePass : Graph_Pass<"graph-fuse"> {
   let summary = "Makes each elementwise chain its producer's epilogue";
   let description = [{

@@ -63,6 +63,7 @@ def Plan_AllocOp : Plan_InnerOp<"alloc"> {
 defvar Plan_Description = (ins DefaultValuedStrAttr<StrAttr, "">:$algo,
                                DefaultValuedStrAttr<StrAttr, "">:$layout,
                                DefaultValuedStrAttr<StrAttr, "">:$storage,
+                               DefaultValuedStrAttr<StrAttr, "">:$precision,
                                DefaultValuedAttr<I64Attr, "0">:$flops);
 
 def Plan_DispatchOp : Plan_InnerOp<"dispatch",

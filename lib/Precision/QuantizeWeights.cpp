@@ -1,57 +1,25 @@
-//===- Quantize.cpp - Quantised weights -----------------------------------===//
+//===- QuantizeWeights.cpp - Quantised weights ----------------------------===//
 
-#include "convc/Dialect/Graph/Transforms/Passes.h"
+#include "Codes.h"
+#include "Encoding.h"
+
 #include "convc/Dialect/Graph/Transforms/Utils.h"
+#include "convc/Precision/Passes.h"
 #include "convc/Reference/Reference.h"
 
 #include <numeric>
 
-namespace convc::graph {
-#define GEN_PASS_DEF_QUANTIZEPASS
-#include "convc/Dialect/Graph/Transforms/Passes.h.inc"
-} // namespace convc::graph
+namespace convc::precision {
+#define GEN_PASS_DEF_QUANTIZEWEIGHTSPASS
+#include "convc/Precision/Passes.h.inc"
+} // namespace convc::precision
 
 using namespace convc;
 using namespace convc::graph;
+using namespace convc::precision;
 using namespace mlir;
 
 namespace {
-/// The operands of a `graph.decode`, while they are filled in.
-struct Encoding {
-  Encoding(Builder &builder, ArrayRef<int64_t> shape, int64_t block)
-      : codes(shape, builder.getIntegerType(8, /*isSigned=*/false)),
-        parameters({2, ceilDiv(shape[kC], block), shape[kN]},
-                   builder.getF32Type()),
-        block(block) {}
-
-  /// Calls `encode(first, last)` with each block's range of offsets in the
-  /// weights. It writes their codes, and returns their scale and offset.
-  void encodeBlocks(
-      function_ref<std::pair<double, double>(int64_t, int64_t)> encode) const {
-    ArrayRef<int64_t> shape = codes.getShape();
-    int64_t taps = shape[kH] * shape[kW], place = 0;
-    forEachPosition(parameters.getShape().drop_front(),
-                    [&](ArrayRef<int64_t> at) {
-                      int64_t row = at[1] * shape[kC], first = at[0] * block;
-                      int64_t last = std::min(first + block, shape[kC]);
-                      auto [scale, offset] =
-                          encode((row + first) * taps, (row + last) * taps);
-                      parameters.set(place, scale);
-                      parameters.set(parameters.size() / 2 + place++, offset);
-                    });
-  }
-
-  Value build(GraphBuilder &b, int64_t bits) const {
-    Value data = b.constant(codes), table = b.constant(parameters);
-    return b.create<DecodeOp>(
-        data, {}, parameters.getElementType(), data, table,
-        QuantizationAttr::get(data.getContext(), bits, block));
-  }
-
-  HostTensor codes, parameters;
-  int64_t block;
-};
-
 /// Weights that a model quantised, with a scale and a zero point for each.
 struct ModelCodes {
   HostTensor codes, scales, zeroPoints;
@@ -161,10 +129,8 @@ static bool makeInteger(GraphBuilder &b, ProductOp product,
   auto inputZero = getUniform(HostTensor::of(input.getZeroPoint()));
   auto weightZero = getUniform(model.zeroPoints);
   ConvShape shape = product.getConvShape();
-  // A longer sum of extreme products could overflow 32 bits.
-  constexpr int64_t kMaxDepth = 1 << 15;
   if (!inputScale || !inputZero || !weightZero ||
-      shape.getDepth() > kMaxDepth ||
+      shape.getDepth() > kMaxIntegerDepth ||
       getShape(input.getInput()) != getShape(input) ||
       model.findBlock() != shape.getGroupInputs())
     return false;
@@ -224,7 +190,7 @@ static Value keepCodes(GraphBuilder &b, const ModelCodes &model) {
     low = std::min(low, model.codes.get(i));
     high = std::max(high, model.codes.get(i));
   }
-  Encoding encoding(b.getBuilder(), model.codes.getShape(), block);
+  Encoding encoding(b.getBuilder().getContext(), model.codes.getShape(), block);
   encoding.encodeBlocks([&](int64_t first, int64_t last) {
     for (int64_t i = first; i < last; ++i)
       encoding.codes.set(i, model.codes.get(i) - low);
@@ -234,78 +200,111 @@ static Value keepCodes(GraphBuilder &b, const ModelCodes &model) {
   return encoding.build(b, high - low < 16 ? 4 : 8);
 }
 
-/// Spreads each block's codes evenly from its least weight to its greatest.
-static Value quantize(GraphBuilder &b, const HostTensor &weights,
-                      QuantizationAttr quantization) {
-  ArrayRef<float> values = weights.getValues<float>();
-  if (!llvm::all_of(values, [](float value) { return std::isfinite(value); })) {
-    b.fail() << "cannot quantise weights that are infinite or NaN";
-    return {};
+/// Returns signed codes whose scale, for each output, is that of its largest
+/// weight.
+static ModelCodes quantizeOutputs(const HostTensor &weights) {
+  Type f32 = weights.getElementType(),
+       i8 = IntegerType::get(f32.getContext(), 8);
+  ArrayRef<int64_t> shape = weights.getShape();
+  ModelCodes model = {{shape, i8}, {shape, f32}, {shape, i8}};
+  int64_t depth = weights.size() / shape[kN];
+  for (int64_t first = 0; first < weights.size(); first += depth) {
+    ArrayRef<float> values = weights.getValues<float>().slice(first, depth);
+    auto [low, high] = std::ranges::minmax(values);
+    float scale = std::max(-low, high) / 127;
+    for (auto [i, value] : llvm::enumerate(values)) {
+      model.codes.getValues<int8_t>()[first + i] = static_cast<int8_t>(
+          std::isnormal(scale) ? std::nearbyint(value / scale) : 0);
+      model.scales.getValues<float>()[first + i] = scale;
+    }
   }
-  auto top = static_cast<float>((1 << quantization.getBits()) - 1);
-  Encoding encoding(b.getBuilder(), weights.getShape(),
-                    quantization.getBlock());
-  MutableArrayRef<uint8_t> codes = encoding.codes.getValues<uint8_t>();
-  encoding.encodeBlocks([&](int64_t first, int64_t last) {
-    auto [low, high] = std::ranges::minmax(values.slice(first, last - first));
-    float scale = (high - low) / top;
-    for (int64_t i = first; scale > 0 && i < last; ++i)
-      codes[i] = static_cast<uint8_t>(
-          std::min(std::nearbyint((values[i] - low) / scale), top));
-    return std::pair<double, double>(scale, low);
-  });
-  return encoding.build(b, quantization.getBits());
+  return model;
 }
 
 namespace {
-struct QuantizePass : graph::impl::QuantizePassBase<QuantizePass> {
+struct QuantizeWeightsPass
+    : precision::impl::QuantizeWeightsPassBase<QuantizeWeightsPass> {
   using Base::Base;
 
   void runOnOperation() override {
     for (ProductOp op : llvm::to_vector(getOperation().getOps<ProductOp>())) {
       OpBuilder builder(op);
       GraphBuilder b(builder, op.getLoc());
+      std::optional<InputStatistics> input = InputStatistics::of(op);
+      InputStatistics::removeFrom(op);
       if (getElementType(op.getWeights()).isF32() &&
           !skipReshapes(op.getWeights()).getDefiningOp<DecodeOp>())
-        encodeWeights(b, op);
+        encodeWeights(b, op, input.value_or(InputStatistics()));
       if (b.hasFailed())
         return signalPassFailure();
     }
   }
 
+  /// Removes and returns the quantisation that `op` is to have, or null.
+  QuantizationAttr takeQuantization(GraphBuilder &b, ProductOp op) {
+    if (auto conv = dyn_cast<Conv2DOp>(op.getOperation());
+        conv && conv.getQuantization())
+      return cast<QuantizationAttr>(conv.removeQuantizationAttr());
+    if (!bits || getPrecision(op))
+      return nullptr;
+    return QuantizationAttr::getChecked([&] { return b.fail(); }, &getContext(),
+                                        bits.getValue(), block.getValue());
+  }
+
   /// Gives the float weights of `op` the form that the device will hold.
-  void encodeWeights(GraphBuilder &b, ProductOp op) {
-    QuantizationAttr quantization;
-    if (auto conv = dyn_cast<Conv2DOp>(op.getOperation()))
-      quantization =
-          dyn_cast_or_null<QuantizationAttr>(conv.removeQuantizationAttr());
-    if (!quantization && bits) {
-      quantization =
-          QuantizationAttr::getChecked([&] { return b.fail(); }, &getContext(),
-                                       bits.getValue(), block.getValue());
-    }
+  void encodeWeights(GraphBuilder &b, ProductOp op,
+                     const InputStatistics &input) {
+    QuantizationAttr quantization = takeQuantization(b, op);
+    bool isInteger = getPrecision(op) == Precision::Int8;
+    // From here on, a precision is that of an operation's floats.
+    if (isInteger)
+      op->removeAttr(kPrecisionAttr);
 
     // Codes and their blocks are OIHW, whatever reads them.
     Shape shape = op.getConvShape().getWeightShape();
-    Value weights = op.getWeights(), encoded;
+    Value weights = op.getWeights();
+    auto replace = [&](Value encoded) {
+      replaceOperand(op.getWeightsMutable(),
+                     b.reshape(encoded, getShape(weights)));
+    };
     if (std::optional<ModelCodes> model = findModelCodes(b, weights, shape)) {
       if (makeInteger(b, op, *model))
         return;
-      encoded = keepCodes(b, *model);
+      if (Value kept = keepCodes(b, *model))
+        return replace(kept);
     }
-    if (!encoded) {
-      std::optional<HostTensor> values = reference::Evaluator().get(weights);
-      if (values && quantization)
-        encoded = quantize(b, values->reshape(shape), quantization);
-      else if (values && !weights.getDefiningOp<ConstantOp>())
-        encoded = b.constant(*values);
-      else if (quantization)
+
+    std::optional<HostTensor> values = reference::Evaluator().get(weights);
+    if (!values) {
+      if (quantization)
         op.emitRemark("its weights are computed at run time, so they are not "
                       "quantised");
+    } else if (!quantization && !isInteger) {
+      if (!weights.getDefiningOp<ConstantOp>())
+        replace(b.constant(*values));
+    } else if (!llvm::all_of(values->getValues<float>(),
+                             [](float x) { return std::isfinite(x); })) {
+      b.fail() << "cannot quantise weights that are infinite or NaN";
+    } else if (isInteger) {
+      ModelCodes model = quantizeOutputs(values->reshape(shape));
+      correctBias(
+          op, *values,
+          [&](int64_t i) { return model.codes.get(i) * model.scales.get(i); },
+          input.means);
+      if (!makeInteger(b, op, model))
+        b.fail() << "expected precision-quantize-activations to have run";
+    } else {
+      Value encoded =
+          Encoding::fit(values->reshape(shape), quantization, input.variances)
+              .build(b, quantization.getBits());
+      if (!input.means.empty()) {
+        HostTensor rounded = *reference::Evaluator().get(encoded);
+        correctBias(
+            op, *values, [&](int64_t i) { return rounded.get(i); },
+            input.means);
+      }
+      replace(encoded);
     }
-    if (encoded)
-      replaceOperand(op.getWeightsMutable(),
-                     b.reshape(encoded, getShape(weights)));
   }
 };
 } // namespace

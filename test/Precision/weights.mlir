@@ -1,4 +1,4 @@
-// RUN: convc-opt %s --graph-quantize='bits=4 block=3' | FileCheck %s
+// RUN: convc-opt %s --precision-quantize-weights='bits=4 block=3' | FileCheck %s
 
 // The blocks are 0..15 in steps of 1, and the lone 7.
 // CHECK-LABEL: @floats

@@ -1,0 +1,11 @@
+convc_library(ConvcPrecision
+  Calibration.cpp
+  Codes.cpp
+  Encoding.cpp
+  Histogram.cpp
+  HoistRequantize.cpp
+  Mix.cpp
+  Observer.cpp
+  QuantizeActivations.cpp
+  QuantizeWeights.cpp
+  LINK ConvcGraphTransforms)
