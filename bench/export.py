@@ -16,9 +16,9 @@ import wide_models
 from cases import QUANTIZED_SUFFIX, WIDE_NETWORKS, Case, parse_case
 
 
-def quantize(model: Path, image: accuracy.Array) -> None:
-    """Rewrites a model with 8-bit weights and activations, calibrated on `image`."""
-    feeds = iter([{"input": image}])
+def quantize(model: Path, images: list[accuracy.Array]) -> None:
+    """Rewrites a model with 8-bit weights and activations, calibrated on `images`."""
+    feeds = ({"input": image} for image in images)
 
     class Reader(quantization.CalibrationDataReader):
         def get_next(self) -> dict[str, accuracy.Array] | None:
@@ -30,6 +30,20 @@ def quantize(model: Path, image: accuracy.Array) -> None:
         Reader(),
         per_channel=True,
         activation_type=quantization.QuantType.QUInt8,
+    )
+
+
+def open_session(model: Path, is_quantized: bool) -> onnxruntime.InferenceSession:
+    """Opens a model in ONNX Runtime, on the processor."""
+    options = onnxruntime.SessionOptions()
+    if is_quantized:
+        # Its fused 8-bit kernels saturate on some processors.
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        )
+    options.intra_op_num_threads = torch.get_num_threads()
+    return onnxruntime.InferenceSession(
+        str(model), options, providers=["CPUExecutionProvider"]
     )
 
 
@@ -49,17 +63,10 @@ def export(case: Case) -> None:
         )
     torch.save(model.state_dict(), case.weights)
 
-    options = onnxruntime.SessionOptions()
-    if case.network.endswith(QUANTIZED_SUFFIX):
-        quantize(case.model, image.numpy())
-        # Its fused 8-bit kernels saturate on some processors.
-        options.graph_optimization_level = (
-            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        )
-    options.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(
-        str(case.model), options, providers=["CPUExecutionProvider"]
-    )
+    is_quantized = case.network.endswith(QUANTIZED_SUFFIX)
+    if is_quantized:
+        quantize(case.model, [image.numpy()])
+    session = open_session(case.model, is_quantized)
     reference, other_reference = (
         session.run(None, {"input": x.numpy()})[0] for x in (image, other)
     )

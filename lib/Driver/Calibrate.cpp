@@ -67,19 +67,23 @@ FailureOr<Executable> Trials::build(const PipelineOptions &pipeline,
   return Executable::create(*compiler->import(), lower, device.get());
 }
 
-/// Makes `model` compute `tensors` in f32, instead of its results.
+FailureOr<Executable> Trials::buildInFloats(Edit edit) {
+  return build({}, [&](func::FuncOp twin) {
+    for (Operation &op : twin.getOps())
+      op.removeAttr(kPrecisionAttr);
+    if (edit)
+      edit(twin);
+  });
+}
+
+/// Makes `model` compute `tensors` instead of its results.
 static void returnOnly(func::FuncOp model, ArrayRef<Value> tensors) {
   Block &body = model.front();
   body.getTerminator()->setOperands(tensors);
   model.removeResAttrsAttr();
   model.setType(FunctionType::get(model.getContext(), model.getArgumentTypes(),
                                   body.getTerminator()->getOperandTypes()));
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(body.without_terminator()))) {
-    op.removeAttr(kPrecisionAttr);
-    if (op.use_empty())
-      op.erase();
-  }
+  eraseDeadOps(body);
 }
 
 /// Shows `observer` every sample's tensors.
@@ -102,10 +106,11 @@ static LogicalResult observe(Trials &trials, precision::Observer &observer) {
     size_t count = end - first;
     FailureOr<Executable> executable;
     auto edit = [&](func::FuncOp twin) {
-      returnOnly(twin,
-                 ArrayRef<Value>(precision::findObserved(twin)).slice(first, count));
+      returnOnly(
+          twin,
+          ArrayRef<Value>(precision::findObserved(twin)).slice(first, count));
     };
-    if (trials.device && failed(executable = trials.build({}, edit)))
+    if (trials.device && failed(executable = trials.buildInFloats(edit)))
       return failure();
     auto add = [&](const Tensors &inputs, bool &) -> llvm::Error {
       Expected<Tensors> contents =

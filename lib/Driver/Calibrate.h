@@ -22,6 +22,8 @@ public:
   using Edit = function_ref<void(mlir::func::FuncOp)>;
   /// Compiles the model for the device, which there must be.
   FailureOr<Executable> build(const PipelineOptions &pipeline, Edit edit = {});
+  /// The same in f32, whatever the model asks for.
+  FailureOr<Executable> buildInFloats(Edit edit = {});
 
   const CompileOptions &options;
   /// Null if the host runs them.

@@ -95,10 +95,7 @@ LogicalResult Search::saveExpected() {
   // The device is much faster, and in f32 as good unless the limit is tiny.
   bool needsHost = options.maxError < reference::getTolerance(/*half=*/false);
   FailureOr<Executable> original;
-  auto widen = [](func::FuncOp model) {
-    model.walk([](Operation *op) { op->removeAttr(kPrecisionAttr); });
-  };
-  if (!needsHost && failed(original = trials.build({}, widen)))
+  if (!needsHost && failed(original = trials.buildInFloats()))
     return failure();
   auto save = [&](const Tensors &inputs, bool &) -> llvm::Error {
     Expected<Tensors> outputs =
@@ -108,7 +105,8 @@ LogicalResult Search::saveExpected() {
       return outputs.takeError();
     for (const HostTensor &output : *outputs)
       if (ArrayRef<char> bytes = output.getBytes();
-          std::fwrite(bytes.data(), 1, bytes.size(), &*expected) != bytes.size())
+          std::fwrite(bytes.data(), 1, bytes.size(), &*expected) !=
+          bytes.size())
         return makeFileError();
     return llvm::Error::success();
   };
@@ -144,7 +142,8 @@ FailureOr<Measured> Search::measure(const PipelineOptions &pipeline) {
     return right.takeError();
   };
   std::rewind(&*expected);
-  if (llvm::Error error = trials.samples.forEach("measuring", SIZE_MAX, compare))
+  if (llvm::Error error =
+          trials.samples.forEach("measuring", SIZE_MAX, compare))
     return report(std::move(error));
   return mix;
 }
@@ -159,7 +158,8 @@ FailureOr<double> Search::estimate(const PipelineOptions &pipeline) {
     return failure();
   double seconds = 0;
   for (KernelOp kernel : getModel(*module)->getOps<KernelOp>()) {
-    FailureOr<schedule::Scheduled> own = schedule::Scheduled::of(kernel, target);
+    FailureOr<schedule::Scheduled> own =
+        schedule::Scheduled::of(kernel, target);
     if (failed(own))
       return failure();
     seconds += schedule::estimate(own->schedule, own->workload);
@@ -176,7 +176,8 @@ static double getRooflineSeconds(Operation *op, const Target &target) {
   for (Value operand : op->getOperands())
     elements += real(countElements(getShape(operand)));
   auto product = dyn_cast<ProductOp>(op);
-  double multiplies = product ? real(product.getConvShape().getMultiplies()) : 0;
+  double multiplies =
+      product ? real(product.getConvShape().getMultiplies()) : 0;
   return 1e-9 * (4 * elements / target.bandwidthGBs +
                  multiplies / target.clockGHz /
                      real(target.computeUnits * target.lanesPerUnit));
@@ -208,15 +209,18 @@ FailureOr<std::vector<Candidate>> Search::rank(const PipelineOptions &wide,
     llvm::MapVector<Location, SmallVector<Operation *>> layers;
     for (ComputeOp op : model.getOps<ComputeOp>())
       if (!getPrecision(op) && getElementType(op->getResult(0)).isF32() &&
-          (isToHalves || (narrow.mix.integers ? precision::gainsFromIntegers(op)
-                                              : precision::hasFloatWeights(op))))
+          (isToHalves ||
+           (narrow.mix.integers ? precision::gainsFromIntegers(op)
+                                : precision::hasFloatWeights(op))))
         layers[op.getLoc()].push_back(op);
-    flags.emplace(std::ssize(layers) + 1,
-                  IntegerType::get(model.getContext(), 8, IntegerType::Unsigned));
+    flags.emplace(
+        std::ssize(layers) + 1,
+        IntegerType::get(model.getContext(), 8, IntegerType::Unsigned));
     unsigned place = model.getNumArguments();
     (void)model.insertArgument(
-        place, RankedTensorType::get(flags->getShape(), flags->getElementType()),
-        {}, model.getLoc());
+        place,
+        RankedTensorType::get(flags->getShape(), flags->getElementType()), {},
+        model.getLoc());
     for (auto &[location, ops] : layers) {
       Candidate candidate = {describeLocation(location)};
       for (Operation *op : ops) {
@@ -253,9 +257,9 @@ FailureOr<std::vector<Candidate>> Search::rank(const PipelineOptions &wide,
   if (llvm::Error error =
           trials.samples.forEach("ranking the layers", kRankingRuns, addHarms))
     return report(std::move(error));
-  std::ranges::stable_sort(candidates, std::greater(), [](const Candidate &own) {
-    return own.harm / own.seconds;
-  });
+  std::ranges::stable_sort(
+      candidates, std::greater(),
+      [](const Candidate &own) { return own.harm / own.seconds; });
   return candidates;
 }
 
@@ -281,11 +285,11 @@ FailureOr<Measured> Search::bisect(const Measured &wide,
     if (failed(mix = measure(between)))
       return failure();
     bool isWithin = mix->error <= options.maxError;
-    llvm::errs() << llvm::formatv("searching: with {0} of {1} layers in {2}, "
-                                  "the error is {3} {4:E2}\n",
-                                  kept, ranking->size(),
-                                  stringifyPrecision(getFloats(wide.pipeline)),
-                                  isWithin ? "at most" : "at least", mix->error);
+    llvm::errs() << llvm::formatv(
+        "searching: with {0} of {1} layers in {2}, "
+        "the error is {3} {4:E2}\n",
+        kept, ranking->size(), stringifyPrecision(getFloats(wide.pipeline)),
+        isWithin ? "at most" : "at least", mix->error);
     (isWithin ? enough : few) = kept;
     if (isWithin)
       best = *mix;
@@ -337,10 +341,10 @@ void Search::describe(const Measured &mix,
 }
 
 LogicalResult Search::run(PipelineOptions &pipeline) {
-  if (llvm::Error error =
-          (options.namesProfile() ? chooseTarget(options)
-                                  : Expected<Target>(*Target::of(*trials.module)))
-              .moveInto(target))
+  if (llvm::Error error = (options.namesProfile()
+                               ? chooseTarget(options)
+                               : Expected<Target>(*Target::of(*trials.module)))
+                              .moveInto(target))
     return report(std::move(error));
   PipelineOptions next = pipeline;
   next.half = next.mix.integers = next.explain = false;

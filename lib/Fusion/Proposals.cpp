@@ -263,6 +263,30 @@ std::vector<Proposal> fusion::propose(Block &body, const Oracle &oracle) {
   return std::move(finder.proposals);
 }
 
+std::optional<Proposal>
+fusion::proposeRescaling(KernelOp producer,
+                         function_ref<bool(KernelOp)> isOpen) {
+  Value codes = producer.getResult(0);
+  if (producer.getNumResults() > 1 || !producer.getInto().empty() ||
+      !getElementType(codes).isInteger(8))
+    return std::nullopt;
+  Proposal proposal = {Proposal::Appended, {producer}};
+  for (Operation *user : codes.getUsers()) {
+    auto map = dyn_cast<KernelOp>(user);
+    if (map && isOpen(map) && proposal.members.size() < kMaxResults &&
+        isa<MapOp>(map.getRoot()) && map.getNumOperands() == 1 &&
+        map.getBody().front().getOperations().size() == 2 &&
+        !map.getRoot().getEpilogue().empty() &&
+        getElementType(map.getResult(0)).isInteger(8))
+      proposal.members.push_back(map);
+  }
+  if (proposal.members.size() == 1)
+    return std::nullopt;
+  proposal.kernel = build(proposal, /*oracle=*/{});
+  proposal.kernel.setScheduleAttr(producer.getScheduleAttr());
+  return proposal;
+}
+
 SmallVector<Value> Proposal::getOriginals() const {
   ArrayRef<KernelOp> sources = members;
   if (kind != Appended)

@@ -148,10 +148,8 @@ struct QuantizeActivationsPass
       op.setOperand(0, coder.round(builder, product.getInput(), op.getLoc()));
     }
     // The views of floats that only products read are dead now.
-    for (Operation &op : llvm::make_early_inc_range(
-             llvm::reverse(getOperation().front().without_terminator())))
-      if (!coders.empty() && op.use_empty())
-        op.erase();
+    if (!coders.empty())
+      eraseDeadOps(getOperation().front());
     for (auto &[range, coder] : coders)
       coder.dropFloats();
   }

@@ -112,12 +112,14 @@ static LogicalResult checkResult(Value result, KernelOp kernel) {
   if (!memory)
     return op->emitError("expected its result to have a #graph.memory");
   if (result != first)
-    isRight &= isa<MapOp>(op) && getShape(result) == getShape(first) &&
-               getElementType(first).isF32() &&
-               memory.getStorage() == Storage::Buffer;
+    isRight &=
+        isa<MapOp>(op) && getShape(result) == getShape(first) &&
+        (getElementType(first).isF32() || getElementType(first).isInteger(8)) &&
+        memory.getStorage() == Storage::Buffer;
   if (!isRight)
-    return op->emitError("a kernel's further results are buffers, and maps of "
-                         "a first result of floats that have its shape");
+    return op->emitError(
+        "a kernel's further results are buffers, and maps of "
+        "a first result of floats or codes that have its shape");
   return success();
 }
 

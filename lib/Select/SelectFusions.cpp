@@ -117,3 +117,34 @@ void Selector::explain(const Gain &gain) const {
                         proposal.members.size()) +
               llvm::formatv(": one kernel saves {0:F1} us", gain.saving * 1e6));
 }
+
+/// Lets each kernel, fused or not, write its codes in the other scales that its
+/// readers want. Only the maps among `open` may go.
+LogicalResult Selector::appendRescalings(ArrayRef<KernelOp> open) {
+  DenseSet<Operation *> left(llvm::from_range, open);
+  auto isOpen = [&](KernelOp map) { return left.contains(map); };
+  for (Operation *op = &model.front().front(); op; op = op->getNextNode()) {
+    auto producer = dyn_cast<KernelOp>(op);
+    std::optional<Proposal> proposal =
+        producer ? fusion::proposeRescaling(producer, isOpen) : std::nullopt;
+    if (!proposal)
+      continue;
+    KernelOp kernel = proposal->kernel;
+    if (failed(adopt(*proposal)))
+      return failure();
+    if (!cast<schedule::Schedule>(kernel.getScheduleAttr())
+             .whyIllegal(getWorkload(kernel))
+             .empty()) {
+      proposal->reject();
+      continue;
+    }
+    explain(kernel,
+            "writes its codes in " + Twine(kernel.getNumResults()) + " scales");
+    for (KernelOp member : proposal->members)
+      left.erase(member);
+    estimated.erase(kernel);
+    proposal->accept();
+    op = kernel;
+  }
+  return success();
+}

@@ -62,6 +62,22 @@ LogicalResult Selector::analyze(KernelOp kernel) {
   return success();
 }
 
+/// Treats the kernel of `proposal` as its members are, and analyses it.
+LogicalResult Selector::adopt(const fusion::Proposal &proposal) {
+  KernelOp kernel = proposal.kernel;
+  SmallVector<Value> originals = proposal.getOriginals();
+  for (auto [tensor, original] :
+       llvm::zip_equal(kernel.getResults(), originals))
+    memories.adopt(tensor, original);
+  Operation *main = originals.front().getDefiningOp();
+  if (returned.contains(main))
+    returned.insert(kernel);
+  // Tiles take no scratch, so equal chains share a ranking.
+  int64_t room = scratch.lookup(main);
+  scratch[kernel] = proposal.kind == fusion::Proposal::Tiled ? 0 : room;
+  return analyze(kernel);
+}
+
 LogicalResult Selector::prepare() {
   if (failed(checkFormed(model)))
     return failure();
@@ -76,22 +92,9 @@ LogicalResult Selector::prepare() {
       model.front(),
       {[&](KernelOp kernel) -> const Workload & { return getWorkload(kernel); },
        [&](Value tensor) { return memories.isFree(tensor); }});
-  for (const fusion::Proposal &proposal : proposals) {
-    KernelOp kernel = proposal.kernel;
-    SmallVector<Value> originals = proposal.getOriginals();
-    for (auto [tensor, original] :
-         llvm::zip_equal(kernel.getResults(), originals))
-      memories.adopt(tensor, original);
-    Operation *main = originals.front().getDefiningOp();
-    if (returned.contains(main))
-      returned.insert(kernel);
-    // Tiles take no scratch, so equal chains share a ranking.
-    int64_t room = scratch.lookup(main);
-    scratch[kernel] = proposal.kind == fusion::Proposal::Tiled ? 0 : room;
-    if (failed(analyze(kernel)))
-      return failure();
-  }
-  return success();
+  return success(llvm::all_of(proposals, [&](const fusion::Proposal &proposal) {
+    return succeeded(adopt(proposal));
+  }));
 }
 
 Ranked Selector::getFastest(KernelOp kernel) {
@@ -238,10 +241,11 @@ LogicalResult Selector::chooseSchedule(KernelOp kernel) {
 LogicalResult Selector::decide() {
   SmallVector<KernelOp> open = llvm::filter_to_vector(
       kernels, [](KernelOp kernel) { return !kernel.getSchedule(); });
+  SmallVector<KernelOp> ranked = open;
   for (const fusion::Proposal &proposal : proposals)
     if (isEstimable(proposal))
-      open.push_back(proposal.kernel);
-  estimates.rankAhead(open, [&](KernelOp kernel) -> const Workload & {
+      ranked.push_back(proposal.kernel);
+  estimates.rankAhead(ranked, [&](KernelOp kernel) -> const Workload & {
     return getWorkload(kernel);
   });
 
@@ -261,6 +265,9 @@ LogicalResult Selector::decide() {
       return failure();
   for (const Gain &gain : gains)
     gain.proposal->accept();
+  llvm::erase_if(open, [&](KernelOp kernel) { return fused.contains(kernel); });
+  if (failed(appendRescalings(open)))
+    return failure();
 
   for (KernelOp kernel : model.getOps<KernelOp>())
     refineLayout(kernel.getResult(0));

@@ -31,8 +31,10 @@ public:
   Output getOutput(graph::ComputeOp op, const graph::ConvShape &space,
                    const View &result);
 
-  /// Makes `tile` the view of a local `tensor`.
-  void define(Value tensor, const View &tile) { views[{tensor, ""}] = &tile; }
+  /// Makes `view` that of `tensor`, which has no `name` if it is local.
+  void define(Value tensor, const View &view, StringRef name = "") {
+    views[{tensor, name}] = &view;
+  }
   /// Keeps `view` for as long as the others.
   const View &own(ViewPtr view) { return *owned.emplace_back(std::move(view)); }
 

@@ -50,6 +50,12 @@ struct Oracle {
 /// Some of them overlap.
 std::vector<Proposal> propose(Block &body, const Oracle &oracle);
 
+/// Returns `producer`, under its schedule, with the maps that rescale its 8-bit
+/// codes, where `isOpen` holds. Those never gain from a kernel of their own.
+std::optional<Proposal>
+proposeRescaling(graph::KernelOp producer,
+                 function_ref<bool(graph::KernelOp)> isOpen);
+
 } // namespace convc::fusion
 
 #endif // CONVC_FUSION_PROPOSALS_H

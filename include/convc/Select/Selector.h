@@ -59,6 +59,7 @@ private:
 
   // Selector.cpp
   LogicalResult analyze(graph::KernelOp kernel);
+  LogicalResult adopt(const fusion::Proposal &proposal);
   std::string getKeyV1(graph::KernelOp kernel, graph::Layout layout) const;
   std::optional<Choice> findChoice(graph::KernelOp kernel);
   Expected<schedule::Schedule> check(const Choice &choice,
@@ -77,6 +78,7 @@ private:
   SmallVector<Gain> chooseChains(ArrayRef<Gain> gains) const;
   SmallVector<Gain> chooseFusions();
   void explain(const Gain &gain) const;
+  LogicalResult appendRescalings(ArrayRef<graph::KernelOp> open);
 
   mlir::func::FuncOp model;
   /// With the costs that the kernels will have, merged or not.

@@ -141,6 +141,13 @@ void Emitter::emitStep(size_t number, const View &result) {
       result.getShape() == ArrayRef(workload.shape.getResultShape())
           ? views.own(createClippedView(b, result, box))
           : result;
+  if (auto whole = cast<graph::KernelOp>(op->getParentOp());
+      op == whole.getRoot() && !step.isCopy)
+    for (Value further : whole.getYielded().drop_front())
+      views.define(
+          further,
+          views.own(createClippedView(b, views.get(further, "output"), box)),
+          "output");
   b.placeLocals(step.scratchPlace);
   if (step.isCopy)
     copy(*input, clipped, box, workload.output.type);

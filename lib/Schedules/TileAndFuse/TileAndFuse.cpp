@@ -58,8 +58,12 @@ Shape TileAndFuseAttr::getSizes() const {
 }
 
 StringRef TileAndFuseAttr::whyIllegal(const Workload &workload) const {
-  if (workload.enclosingItems || workload.hasFurtherResults)
-    return "tiles pass within a whole kernel, of one result";
+  if (workload.enclosingItems)
+    return "tiles pass within a whole kernel";
+  if (workload.hasFurtherResults &&
+      getShape(workload.op->getResult(0)) !=
+          ArrayRef(workload.shape.getResultShape()))
+    return "only the tiles of a feature map can have further results";
   if (getOps().size() != workload.producers.size() + 1)
     return "it does not have one schedule for each operation";
   if (!cast<graph::ComputeOp>(workload.op).getIterationSpace() ||

@@ -24,6 +24,14 @@ void graph::eraseIfDead(Value value) {
   }
 }
 
+void graph::eraseDeadOps(Block &body) {
+  // Erasing one of these never reaches another, which nothing uses.
+  for (Operation *op : llvm::filter_to_vector(
+           llvm::make_pointer_range(body.without_terminator()),
+           std::mem_fn(&Operation::use_empty)))
+    eraseIfDead(op->getResult(0));
+}
+
 void graph::replaceOperand(OpOperand &operand, Value value) {
   Value old = operand.get();
   operand.set(value);

@@ -15,6 +15,9 @@ constexpr float kLargestHalf = 65504;
 /// likewise, freeing the data of constants.
 void eraseIfDead(Value value);
 
+/// Erases every operation of `body` that its results do not depend on.
+void eraseDeadOps(Block &body);
+
 /// Replaces the operand, and erases what that leaves unused.
 void replaceOperand(mlir::OpOperand &operand, Value value);
 
