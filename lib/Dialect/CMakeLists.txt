@@ -20,6 +20,7 @@ convc_library(ConvcGraphTransforms
   Graph/Transforms/Patches.cpp
   Graph/Transforms/Projections.cpp
   Graph/Transforms/RelaxEpilogues.cpp
+  Graph/Transforms/RelaxQuantizing.cpp
   Graph/Transforms/Simplify.cpp
   Graph/Transforms/SimplifyViews.cpp
   Graph/Transforms/SinkNorms.cpp

@@ -9,41 +9,45 @@ using namespace convc::graph;
 using namespace convc::precision;
 using namespace mlir;
 
-static constexpr StringLiteral kInputAttr = "precision.input";
+static constexpr StringLiteral kStatisticsAttr = "precision.statistics";
 
-std::optional<InputStatistics> InputStatistics::of(ProductOp op) {
-  auto fields = op->getAttrOfType<DictionaryAttr>(kInputAttr);
+std::optional<Statistics> Statistics::of(ProductOp op) {
+  auto fields = op->getAttrOfType<DictionaryAttr>(kStatisticsAttr);
   auto get = [&](StringRef name) {
     auto values = fields ? fields.getAs<DenseF32ArrayAttr>(name) : nullptr;
     return SmallVector<float, 0>(values ? values.asArrayRef()
                                         : ArrayRef<float>());
   };
-  SmallVector<float, 0> range = get("range"), means = get("means"),
-                        variances = get("variances");
-  if (range.size() != 2 || means.size() != variances.size() ||
+  SmallVector<float, 0> input = get("input"), result = get("result"),
+                        means = get("means"), variances = get("variances");
+  if (input.size() != 2 || result.size() != 2 ||
+      means.size() != variances.size() ||
       std::ssize(means) != op.getConvShape().inputChannels)
     return std::nullopt;
-  return InputStatistics{{range[0], range[1]}, means, variances};
+  return Statistics{
+      {input[0], input[1]}, {result[0], result[1]}, means, variances};
 }
 
-void InputStatistics::attachTo(Operation *op) const {
+void Statistics::attachTo(Operation *op) const {
   Builder b(op->getContext());
-  op->setAttr(kInputAttr,
-              b.getDictionaryAttr(
-                  {{"range", b.getDenseF32ArrayAttr({range.low, range.high})},
-                   {"means", b.getDenseF32ArrayAttr(means)},
-                   {"variances", b.getDenseF32ArrayAttr(variances)}}));
+  op->setAttr(
+      kStatisticsAttr,
+      b.getDictionaryAttr(
+          {{"input", b.getDenseF32ArrayAttr({input.low, input.high})},
+           {"result", b.getDenseF32ArrayAttr({result.low, result.high})},
+           {"means", b.getDenseF32ArrayAttr(means)},
+           {"variances", b.getDenseF32ArrayAttr(variances)}}));
 }
 
-void InputStatistics::removeFrom(Operation *op) { op->removeAttr(kInputAttr); }
+void Statistics::removeFrom(Operation *op) { op->removeAttr(kStatisticsAttr); }
 
 void Calibration::attachTo(func::FuncOp model) const {
   std::map<std::string, size_t> counts;
   for (ProductOp op : model.getOps<ProductOp>()) {
     std::string layer = describeLocation(op.getLoc());
     size_t number = counts[layer]++;
-    if (auto found = inputs.find(layer);
-        found != inputs.end() && number < found->second.size())
+    if (auto found = layers.find(layer);
+        found != layers.end() && number < found->second.size())
       found->second[number].attachTo(op);
   }
 }

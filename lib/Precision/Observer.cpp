@@ -127,17 +127,19 @@ Calibration Observer::getCalibration() const {
 
   Calibration calibration;
   for (ProductOp op : model.getOps<ProductOp>()) {
-    InputStatistics &input =
-        calibration.inputs[describeLocation(op.getLoc())].emplace_back();
+    Statistics &own =
+        calibration.layers[describeLocation(op.getLoc())].emplace_back();
     if (!hasFloatWeights(op))
       continue;
-    input.range = ranges.at(shared.getLeaderValue(op.getInput()));
+    own.input = ranges.at(shared.getLeaderValue(op.getInput()));
+    if (records.contains(op->getResult(0)))
+      own.result = getRecord(op->getResult(0)).histogram.findRange();
     const Moments &moments = *getRecord(op.getInput()).moments;
     for (auto [sum, square] : llvm::zip_equal(moments.sums, moments.squares)) {
       double mean = sum / moments.count;
-      input.means.push_back(static_cast<float>(mean));
-      input.variances.push_back(static_cast<float>(
-          std::clamp<double>(square / moments.count - mean * mean, 0, FLT_MAX)));
+      own.means.push_back(static_cast<float>(mean));
+      own.variances.push_back(static_cast<float>(std::clamp<double>(
+          square / moments.count - mean * mean, 0, FLT_MAX)));
     }
   }
   return calibration;

@@ -28,8 +28,8 @@ public:
                        std::numeric_limits<float>::min())),
         zero(std::round(-range.low / scale)) {}
 
-  /// Returns `tensor` as it is after rounding, as the floats of its codes.
-  Value round(OpBuilder &builder, Value tensor, Location location);
+  /// Replaces the tensor of `use` with the floats of its codes.
+  void round(OpOperand &use);
   /// Gives the other readers of each source its codes, where they all can take
   /// them. Its floats are then never stored.
   void dropFloats();
@@ -90,10 +90,11 @@ Value Coder::getCodes(Value tensor) {
   return codes.at(tensor);
 }
 
-Value Coder::round(OpBuilder &builder, Value tensor, Location location) {
-  GraphBuilder b(builder, location);
+void Coder::round(OpOperand &use) {
+  OpBuilder builder(use.getOwner());
+  GraphBuilder b(builder, use.getOwner()->getLoc());
   auto [step, zeroPoint] = buildParameters(b);
-  return b.dequantize(getCodes(tensor), step, zeroPoint);
+  use.set(b.dequantize(getCodes(use.get()), step, zeroPoint));
 }
 
 void Coder::dropFloats() {
@@ -110,18 +111,31 @@ void Coder::dropFloats() {
       continue;
     // Each reader widens the codes for itself, which takes no kernel.
     for (OpOperand &use : llvm::make_early_inc_range(floats.getUses()))
-      if (Operation *reader = use.getOwner(); reader != source) {
-        OpBuilder builder(reader);
-        use.set(round(builder, floats, reader->getLoc()));
-      }
+      if (use.getOwner() != source)
+        round(use);
   }
+}
+
+/// Returns whether only a sum with a later int8 convolution reads the result of
+/// `op`. That kernel then reads it from memory, where codes take the least.
+static bool isShortcut(Operation *op) {
+  auto sum =
+      dyn_cast_or_null<BinaryOp>(op->hasOneUse() ? *op->user_begin() : nullptr);
+  return sum && sum.getKind() == Operator::Add &&
+         llvm::any_of(sum->getOperands(), [&](Value operand) {
+           auto other = operand.getDefiningOp<Conv2DOp>();
+           return other && getPrecision(other) == Precision::Int8 &&
+                  op->isBeforeInBlock(other);
+         });
 }
 
 namespace {
 struct QuantizeActivationsPass
     : precision::impl::QuantizeActivationsPassBase<QuantizeActivationsPass> {
-  void runOnOperation() override {
-    llvm::MapVector<std::pair<uint32_t, uint32_t>, Coder> coders;
+  /// Returns the products that are to be int8, and leaves no other operation
+  /// with that precision.
+  SmallVector<ProductOp> findIntegers() {
+    SmallVector<ProductOp> products;
     for (Operation &op : getOperation().getOps()) {
       if (getPrecision(&op) != Precision::Int8)
         continue;
@@ -129,26 +143,35 @@ struct QuantizeActivationsPass
       StringRef why = product ? whyNotInteger(product) : "";
       if (!why.empty() && getElementType(product.getInput()).isF32())
         op.emitRemark("its factors are not quantised: ") << why;
-      if (!product || !why.empty()) {
+      if (product && why.empty())
+        products.push_back(product);
+      else
         op.removeAttr(kPrecisionAttr);
-        continue;
-      }
-      std::optional<InputStatistics> input = InputStatistics::of(product);
-      if (!input) {
+    }
+    return products;
+  }
+
+  void runOnOperation() override {
+    llvm::MapVector<std::pair<uint32_t, uint32_t>, Coder> coders;
+    SmallVector<ProductOp> products = findIntegers();
+    SmallVector<std::pair<OpOperand *, Interval>> rounded;
+    for (ProductOp op : products) {
+      std::optional<Statistics> known = Statistics::of(op);
+      if (!known) {
         op.emitError("int8 needs the range of its input; give --calibrate");
         return signalPassFailure();
       }
-      Interval range = input->range;
-      Coder &coder = coders
-                         .try_emplace({llvm::bit_cast<uint32_t>(range.low),
-                                       llvm::bit_cast<uint32_t>(range.high)},
-                                      range)
-                         .first->second;
-      OpBuilder builder(&op);
-      op.setOperand(0, coder.round(builder, product.getInput(), op.getLoc()));
+      rounded.emplace_back(&op->getOpOperand(0), known->input);
+      if (isShortcut(op))
+        rounded.emplace_back(&*op->use_begin(), known->result);
+    }
+    for (auto [use, range] : rounded) {
+      std::pair key(llvm::bit_cast<uint32_t>(range.low),
+                    llvm::bit_cast<uint32_t>(range.high));
+      coders.try_emplace(key, range).first->second.round(*use);
     }
     // The views of floats that only products read are dead now.
-    if (!coders.empty())
+    if (!products.empty())
       eraseDeadOps(getOperation().front());
     for (auto &[range, coder] : coders)
       coder.dropFloats();

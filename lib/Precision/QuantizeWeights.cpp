@@ -230,11 +230,11 @@ struct QuantizeWeightsPass
     for (ProductOp op : llvm::to_vector(getOperation().getOps<ProductOp>())) {
       OpBuilder builder(op);
       GraphBuilder b(builder, op.getLoc());
-      std::optional<InputStatistics> input = InputStatistics::of(op);
-      InputStatistics::removeFrom(op);
+      std::optional<Statistics> input = Statistics::of(op);
+      Statistics::removeFrom(op);
       if (getElementType(op.getWeights()).isF32() &&
           !skipReshapes(op.getWeights()).getDefiningOp<DecodeOp>())
-        encodeWeights(b, op, input.value_or(InputStatistics()));
+        encodeWeights(b, op, input.value_or(Statistics()));
       if (b.hasFailed())
         return signalPassFailure();
     }
@@ -252,8 +252,7 @@ struct QuantizeWeightsPass
   }
 
   /// Gives the float weights of `op` the form that the device will hold.
-  void encodeWeights(GraphBuilder &b, ProductOp op,
-                     const InputStatistics &input) {
+  void encodeWeights(GraphBuilder &b, ProductOp op, const Statistics &input) {
     QuantizationAttr quantization = takeQuantization(b, op);
     bool isInteger = getPrecision(op) == Precision::Int8;
     // From here on, a precision is that of an operation's floats.

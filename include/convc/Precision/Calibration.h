@@ -18,16 +18,16 @@ struct Interval {
   }
 };
 
-/// What is known of the input of a product.
-struct InputStatistics {
-  /// Reads the `precision.input` of `op`, if it has one that fits it.
-  static std::optional<InputStatistics> of(graph::ProductOp op);
+/// What is known of the input and the result of a product.
+struct Statistics {
+  /// Reads the `precision.statistics` of `op`, if it has one that fits it.
+  static std::optional<Statistics> of(graph::ProductOp op);
   void attachTo(Operation *op) const;
   static void removeFrom(Operation *op);
 
   /// The values that 8-bit codes should span.
-  Interval range;
-  /// For each channel.
+  Interval input, result;
+  /// For each channel of the input.
   SmallVector<float, 0> means, variances;
 };
 
@@ -37,7 +37,7 @@ struct Calibration {
   void attachTo(mlir::func::FuncOp model) const;
 
   /// By the layer, for each of its products in turn.
-  std::map<std::string, std::vector<InputStatistics>> inputs;
+  std::map<std::string, std::vector<Statistics>> layers;
 };
 
 /// Returns the tensors of a simplified `model` that calibrating looks at: those
@@ -56,8 +56,7 @@ public:
 
   Calibration getCalibration() const;
   /// Calls `visit` with each operation that halves would break, and the reason.
-  void
-  forEachUnfit(function_ref<void(Operation *, const Twine &)> visit) const;
+  void forEachUnfit(function_ref<void(Operation *, const Twine &)> visit) const;
 
 private:
   struct Record;

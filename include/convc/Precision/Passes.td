@@ -10,7 +10,7 @@ class Precision_Pass<string name> : Pass<name, "::mlir::func::FuncOp">;
 def QuantizeActivationsPass : Precision_Pass<"precision-quantize-activations"> {
   let summary = "Gives each product whose precision is int8 an input of codes";
   let description = [{
-    Its `precision.input` attribute has the range to quantise. The layers behind
+    Its `precision.statistics` attribute has the range to quantise. The layers behind
     its views and concatenations write the codes. If nothing needs their floats,
     their other readers take the codes too.
   }];
@@ -32,7 +32,7 @@ def QuantizeWeightsPass : Precision_Pass<"precision-quantize-weights"> {
     dequantised too or its precision is int8. Other weights that the model
     quantised keep their codes, behind a `graph.decode`. Float weights are
     quantised if the operation's attribute asks for it, or if `bits` does and it
-    has no precision of its own. With `precision.input`, the codes are fitted to
+    has no precision of its own. With `precision.statistics`, the codes are fitted to
     the channels that vary most, and the bias takes up the mean error.
   }];
   let options = [

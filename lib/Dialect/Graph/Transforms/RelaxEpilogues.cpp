@@ -1,10 +1,11 @@
 //===- RelaxEpilogues.cpp - Trades exactness for speed --------------------===//
 
+#include "RelaxQuantizing.h"
+
 #include "convc/Dialect/Graph/Transforms/Passes.h"
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 #include "convc/Support/Exact.h"
 
-#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace convc::graph {
@@ -16,24 +17,6 @@ using namespace convc;
 using namespace convc::graph;
 using namespace mlir;
 
-static Value makeFloat(PatternRewriter &rewriter, Location location,
-                       float value) {
-  return arith::ConstantOp::create(rewriter, location,
-                                   rewriter.getF32FloatAttr(value));
-}
-
-/// If `value` is an `Op` with a constant on its right, returns that constant
-/// and moves `value` on to the left.
-template <typename Op>
-static std::optional<float> peel(Value &value) {
-  auto op = value.getDefiningOp<Op>();
-  APFloat constant(0.0F);
-  if (!op || !matchPattern(op.getRhs(), m_ConstantFloat(&constant)))
-    return std::nullopt;
-  value = op.getLhs();
-  return constant.convertToFloat();
-}
-
 /// Replaces a division by a constant whose reciprocal keeps its precision.
 static LogicalResult multiplyByReciprocal(arith::DivFOp op,
                                           PatternRewriter &rewriter) {
@@ -42,38 +25,9 @@ static LogicalResult multiplyByReciprocal(arith::DivFOp op,
   if (!std::isnormal(divisor) || !std::isnormal(1 / divisor))
     return failure();
   rewriter.replaceOpWithNewOp<arith::MulFOp>(
-      op, dividend, makeFloat(rewriter, op.getLoc(), 1 / divisor));
-  return success();
-}
-
-/// Quantises without the conversion unit, which is eight times slower than the
-/// adder: added to 1.5 * 2^23, a small number is rounded into the low bits.
-static LogicalResult roundByAdding(arith::FPToSIOp op,
-                                   PatternRewriter &rewriter) {
-  constexpr float kShift = 0x1.8p23F, kLargest = 0x1p20F;
-  // Matches `min(max(round(x) + zero, low), high)`, for small whole constants.
-  Value value = op.getIn();
-  float high = peel<arith::MinNumFOp>(value).value_or(NAN),
-        low = peel<arith::MaxNumFOp>(value).value_or(NAN);
-  float zero = peel<arith::AddFOp>(value).value_or(0);
-  auto round = value.getDefiningOp<math::RoundEvenOp>();
-  if (!round || !op.getType().isInteger(32) ||
-      !llvm::all_of(std::array{low, high, zero}, [](float number) {
-        return std::abs(number) <= kLargest && number == std::floor(number);
-      }))
-    return failure();
-
-  Location location = op.getLoc();
-  value = arith::MaxNumFOp::create(rewriter, location, round.getOperand(),
-                                   makeFloat(rewriter, location, low - zero));
-  value = arith::MinNumFOp::create(rewriter, location, value,
-                                   makeFloat(rewriter, location, high - zero));
-  value = arith::AddFOp::create(rewriter, location, value,
-                                makeFloat(rewriter, location, kShift));
-  value = arith::BitcastOp::create(rewriter, location, op.getType(), value);
-  int32_t offset = static_cast<int32_t>(zero) - llvm::bit_cast<int32_t>(kShift);
-  rewriter.replaceOpWithNewOp<arith::AddIOp>(
-      op, value, arith::ConstantIntOp::create(rewriter, location, offset, 32));
+      op, dividend,
+      arith::ConstantOp::create(rewriter, op.getLoc(),
+                                rewriter.getF32FloatAttr(1 / divisor)));
   return success();
 }
 
@@ -111,8 +65,6 @@ struct RelaxEpiloguesPass
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     patterns.add(multiplyByReciprocal);
-    if (target->roundByAdding)
-      patterns.add(roundByAdding);
     FrozenRewritePatternSet frozen(std::move(patterns));
 
     SmallVector<ComputeOp> ops;
@@ -135,6 +87,7 @@ struct RelaxEpiloguesPass
       }
       if (failed(applyPatternsGreedily(epilogue, frozen)))
         return signalPassFailure();
+      relaxQuantizing(op, target->roundByAdding);
     }
   }
 };

@@ -52,8 +52,9 @@ def RelaxEpiloguesPass : Graph_Pass<"graph-relax-epilogues"> {
     In a kernel that is `half`, a division by a constant becomes a
     multiplication. Unless they are quantised, other divisions and exponentials
     may use the device's approximations, and `erf` becomes one within 4e-5.
-    With the target's `round_by_adding`, quantising rounds by an addition. An
-    operation with `convc.exact` is left alone.
+    Quantising moves its scale into the constants before it, and with the
+    target's `round_by_adding` it rounds by an addition. An operation
+    with `convc.exact` is left alone.
   }];
 }
 
