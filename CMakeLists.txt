@@ -9,7 +9,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
 endif()
 option(CONVC_BUILD_COMPILER "Build the compiler, which needs MLIR and protobuf"
   ${is_workstation})
-option(CONVC_ENABLE_GLES "Let the runtime run plans through OpenGL ES" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(CONVC_ENABLE_GLES
+  "Let the runtime run plans through OpenGL ES" ON "NOT WIN32;NOT APPLE" OFF)
 option(CONVC_BUILD_TESTS "Build the tests, which need the compiler" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -22,17 +24,29 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections)
+add_link_options(LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
+if(MINGW)
+  # Windows does not have the compiler's own libraries.
+  add_link_options(-static)
+endif()
 include_directories(include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(ConvcAddModel)
 include(ConvcGenerate)
-include(ConvcHeaders)
 
-convc_flatbuffers(ConvcPlanSchema
-  ${PROJECT_SOURCE_DIR}/include/convc/Runtime/Plan.fbs convc/Runtime)
+if(EXISTS ${PROJECT_SOURCE_DIR}/bundled)
+  # This is the runtime's source archive, which holds every header that it needs.
+  set(CONVC_BUILD_COMPILER OFF)
+  include_directories(SYSTEM bundled)
+  add_library(ConvcPlanSchema INTERFACE)
+else()
+  convc_flatbuffers(ConvcPlanSchema
+    ${PROJECT_SOURCE_DIR}/include/convc/Runtime/Plan.fbs convc/Runtime)
+  include(ConvcHeaders)
+endif()
+
 if(CONVC_BUILD_COMPILER)
   include(ConvcMLIR)
   add_subdirectory(include/convc)

@@ -1,11 +1,10 @@
 # Turns schemas and data files into headers under the build tree's include/.
 
-find_program(FLATC flatc REQUIRED)
-
 # convc_flatbuffers(<target> <schema.fbs> <folder> [<flatc flag>...])
 #
 # Defines an interface library that provides <folder>/<schema>_generated.h.
 function(convc_flatbuffers target schema folder)
+  find_program(FLATC flatc REQUIRED)
   get_filename_component(name ${schema} NAME_WE)
   set(directory ${PROJECT_BINARY_DIR}/include/${folder})
   add_custom_command(OUTPUT ${directory}/${name}_generated.h

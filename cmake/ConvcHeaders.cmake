@@ -16,8 +16,10 @@ function(convc_borrow_headers name package)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
   file(CREATE_LINK ${${variable}}/${name} ${PROJECT_BINARY_DIR}/include/${name}
     SYMBOLIC)
+  set(borrowed ${borrowed} ${name} PARENT_SCOPE)
 endfunction()
 
+set(borrowed "")
 convc_borrow_headers(CL opencl-c-headers)
 if(CONVC_ENABLE_GLES)
   convc_borrow_headers(EGL libegl-dev)
@@ -28,3 +30,12 @@ endif()
 convc_borrow_headers(flatbuffers libflatbuffers-dev)
 convc_borrow_headers(nlohmann nlohmann-json3-dev)
 convc_borrow_headers(xxhash.h libxxhash-dev)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(runtime-source
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} "-DHEADERS=${borrowed}"
+      -DNAME=convc-runtime-${PROJECT_VERSION}-source
+      -P ${CMAKE_CURRENT_LIST_DIR}/PackRuntimeSource.cmake
+    VERBATIM)
+  add_dependencies(runtime-source ConvcPlanSchema)
+endif()

@@ -15,9 +15,10 @@ foreach(program IN LISTS CONVC_PROGRAMS)
   add_executable(convc::${program} ALIAS ${program})
 endforeach()
 
-# A C program that links the static library needs the C++ runtime too.
+# A C program that links the static library needs the C++ runtime too. Its own
+# compiler adds the unwinder, as a shared or a static library.
 set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
-list(REMOVE_ITEM cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES} gcc_s)
 list(REMOVE_DUPLICATES cxx_runtime)
 foreach(library IN LISTS cxx_runtime)
   target_link_libraries(ConvcStatic INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)

@@ -23,6 +23,7 @@ config.test_exec_root = str(build / "test")
 config.environment = dict(os.environ)
 nvidia = Path(sysconfig.get_path("purelib"), "nvidia/cuda_nvcc/bin")
 path = [str(build / "bin"), config.llvm_tools_dir, str(nvidia), os.environ["PATH"]]
+path.append(sysconfig.get_path("scripts"))
 config.environment["PATH"] = os.pathsep.join(path)
 config.environment["PYTHONPATH"] = str(source / "Inputs")
 # No cache of built kernels, unless a test names its own.
@@ -33,6 +34,8 @@ config.environment["MESA_SHADER_CACHE_DIR"] = str(build / "test/mesa-cache")
 
 intel = build / "venv/etc/OpenCL/intel"
 libclc = Path("/usr/lib/clc/nvptx64--nvidiacl.bc")
+windows = build / "test/windows"
+wine = f"env LC_ALL=C.UTF-8 WINEDEBUG=-all WINEPREFIX={windows}/wine wine"
 models = Path(os.environ.get("CONVC_MODELS", source.parent.parent / "shared/models"))
 config.substitutions += [
     ("%python", sys.executable),
@@ -42,6 +45,8 @@ config.substitutions += [
     ("%intel", f"env -u OCL_ICD_FILENAMES -u CONVC_DEVICE OCL_ICD_VENDORS={intel}"),
     ("%libclc", str(libclc)),
     ("%models", str(models)),
+    ("%windows", str(windows)),
+    ("%wine", wine),
 ]
 
 
@@ -67,5 +72,7 @@ features = {
     "sshd": which("ssh") and Path("/usr/sbin/sshd").exists(),
     "stb": Path("/usr/include/stb").is_dir(),
     "wheel-tools": find_spec("nanobind") and find_spec("scikit_build_core"),
+    "wine": which("wine") and which("x86_64-w64-mingw32-g++-posix"),
+    "zig": find_spec("ziglang"),
 }
 config.available_features.update(name for name in features if features[name])

@@ -13,7 +13,12 @@ install_packages openssh-client openssh-server chromium fonts-dejavu-core \
 # The packages, and the projects that use them with the system's own compiler.
 install_packages dpkg-dev file g++ g++-aarch64-linux-gnu googletest libstb-dev \
   pkgconf qemu-user
+# The runtime for Windows.
+install_packages g++-mingw-w64-x86-64-posix wine wine64
 install_venv build/venv test/requirements.txt
+if [[ " $* " == *" -Dlong "* ]]; then
+  build/venv/bin/python -m pip install -q -r test/requirements-long.txt
+fi
 
 # The .icd files in Intel's wheel name a path that does not exist. With
 # OCL_ICD_VENDORS set to this folder, a test sees Intel's CPU runtime alone.

@@ -4,9 +4,12 @@
 find_package(Threads REQUIRED)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS})
 
+set(system System/$<IF:$<PLATFORM_ID:Windows>,Windows,Posix>)
+
 add_library(ConvcRuntimeObjects OBJECT
   Api.cpp
   BinaryCache.cpp
+  CacheFolder.cpp
   Checksum.cpp
   Devices.cpp
   Flushes.cpp
@@ -25,7 +28,7 @@ add_library(ConvcRuntimeObjects OBJECT
   Plan.cpp
   PlanChecks.cpp
   Session.cpp
-  Storage.cpp
+  ${system}/System.cpp
   Text.cpp
   Version.cpp)
 if(CONVC_ENABLE_GLES)
@@ -67,17 +70,23 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 add_library(ConvcShared SHARED ${objects})
 set_target_properties(ConvcShared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
-target_link_options(ConvcShared PRIVATE LINKER:--version-script=${exports})
+if(NOT APPLE)
+  target_link_options(ConvcShared PRIVATE LINKER:--version-script=${exports})
+endif()
 
-# An archive has no list of exports, so it holds one object whose other symbols
-# are local. Section groups go too, or a linker could discard what those name.
-add_custom_command(OUTPUT convc.o
-  COMMAND ${CMAKE_LINKER} -r -o convc.o ${objects}
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=convc_*
-    --remove-section=.group --remove-section=.llvm_addrsig convc.o
-  DEPENDS ConvcRuntimeObjects ${objects}
-  COMMAND_EXPAND_LISTS VERBATIM)
-add_library(ConvcStatic STATIC ${CMAKE_CURRENT_BINARY_DIR}/convc.o)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+  # An archive has no list of exports, so it holds one object whose other symbols
+  # are local. Section groups go too, or a linker could discard what those name.
+  add_custom_command(OUTPUT convc.o
+    COMMAND ${CMAKE_LINKER} -r -o convc.o ${objects}
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=convc_*
+      --remove-section=.group --remove-section=.llvm_addrsig convc.o
+    DEPENDS ConvcRuntimeObjects ${objects}
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_library(ConvcStatic STATIC ${CMAKE_CURRENT_BINARY_DIR}/convc.o)
+else()
+  add_library(ConvcStatic STATIC ${objects})
+endif()
 
 foreach(library ConvcShared ConvcStatic)
   set_target_properties(${library} PROPERTIES
@@ -97,5 +106,5 @@ target_include_directories(ConvcNpy PRIVATE .)
 target_link_libraries(ConvcNpy PRIVATE ConvcRuntime)
 
 # For convc's own tools. It handles signals, which is not for a library to do.
-add_library(ConvcTemporaryFile STATIC TemporaryFile.cpp)
-target_link_libraries(ConvcTemporaryFile PRIVATE Threads::Threads)
+add_library(ConvcTemporaryFile STATIC TemporaryFile.cpp ${system}/Process.cpp)
+target_link_libraries(ConvcTemporaryFile PRIVATE ConvcRuntime)

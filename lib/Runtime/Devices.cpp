@@ -5,9 +5,9 @@
 #include "Error.h"
 #include "GLES/Devices.h"
 #include "OpenCL/Device.h"
+#include "convc/Runtime/System.h"
 
 #include <cctype>
-#include <cstdlib>
 #include <mutex>
 
 using namespace convc;
@@ -48,11 +48,6 @@ static bool matches(const DeviceInfo &info, const std::string &selector) {
          toLower(info.platform).find(selector) != std::string::npos;
 }
 
-static std::string_view getDefaultSelector() {
-  const char *selector = std::getenv("CONVC_DEVICE");
-  return selector ? selector : "";
-}
-
 /// Removes a leading "gles:", or a lone "gles". Returns whether there was one.
 static bool consumeGles(std::string_view &selector) {
   constexpr std::string_view kPrefix = "gles:";
@@ -64,12 +59,13 @@ static bool consumeGles(std::string_view &selector) {
 
 std::unique_ptr<Device> runtime::selectDevice(schema::Backend backend,
                                               const char *given) {
-  std::string_view selector = given ? given : getDefaultSelector();
+  std::string preset = getEnvironment("CONVC_DEVICE").value_or("");
+  std::string_view selector = given ? given : preset.c_str();
   if (consumeGles(selector)) {
     backend = schema::Backend::GLES;
     // Naming only the back end leaves the device to the environment.
     if (selector.empty()) {
-      selector = getDefaultSelector();
+      selector = preset;
       consumeGles(selector);
     }
   }

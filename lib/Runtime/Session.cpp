@@ -3,6 +3,7 @@
 #include "Session.h"
 
 #include "Boundary.h"
+#include "convc/Runtime/System.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -41,9 +42,10 @@ Session::Session(const Plan &plan, const Device &device,
     : checksum(plan.getChecksum()),
       dispatches(plan.getSchema().dispatches()->size()) {
   convc_session_options options = readOptions(given);
-  if (const char *text = std::getenv("CONVC_BUILD_THREADS");
+  if (std::optional<std::string> text = getEnvironment("CONVC_BUILD_THREADS");
       text && options.build_threads == 0)
-    options.build_threads = std::max(std::strtoul(text, nullptr, 10), 1UL);
+    options.build_threads =
+        std::max(std::strtoul(text->c_str(), nullptr, 10), 1UL);
   if (schema::Backend needed = plan.getSchema().backend();
       needed != device.info.backend)
     fail(CONVC_UNSUPPORTED, "the plan was compiled for ", getName(needed),

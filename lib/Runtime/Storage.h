@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace convc::runtime {
 
@@ -14,7 +15,11 @@ namespace convc::runtime {
 struct Storage {
   /// Throws an Error that gives the reason, but does not name the file.
   static Storage mapFile(const std::string &path);
-  static Storage copy(std::span<const uint8_t> bytes);
+  static Storage copy(std::span<const uint8_t> bytes) {
+    auto copy =
+        std::make_shared<std::vector<uint8_t>>(bytes.begin(), bytes.end());
+    return {*copy, copy};
+  }
 
   std::span<const uint8_t> bytes;
   /// Keeps `bytes` alive; null where the application does.

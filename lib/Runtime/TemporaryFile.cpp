@@ -2,58 +2,36 @@
 
 #include "convc/Runtime/TemporaryFile.h"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-#include <cstdio>
+#include "convc/Runtime/Process.h"
+#include "convc/Runtime/System.h"
 
 using namespace convc::runtime;
 
-static constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP};
-
-/// The head of the list. It changes only while the signals are deferred.
+/// The head of the list. It changes only while interrupts are deferred.
 static TemporaryFile *newest;
-static pthread_t mainThread;
-
-DeferredSignals::DeferredSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (int signal : kSignals)
-    sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, &previous);
-}
-
-DeferredSignals::~DeferredSignals() {
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-}
 
 TemporaryFile::~TemporaryFile() {
   if (path.empty())
     return;
-  DeferredSignals deferred;
-  unlink(path.c_str());
+  DeferredInterrupts deferred;
+  removeFile(path);
   forget();
 }
 
 std::error_code TemporaryFile::create(const std::string &target) {
   static size_t count;
-  std::string stem = target.substr(0, target.rfind('/') + 1) + ".convc-" +
-                     std::to_string(getpid()) + "-";
+  std::string stem = toString(toPath(target).replace_filename(".convc-")) +
+                     std::to_string(getProcessId()) + "-";
   destination = target;
-  DeferredSignals deferred;
+  DeferredInterrupts deferred;
   // Unlike mkstemp, this leaves the permissions to the umask.
   while (path.empty()) {
     std::string name = stem + std::to_string(count++) + ".tmp";
-    int descriptor = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
-    if (descriptor >= 0) {
-      close(descriptor);
+    std::error_code error = createFile(name, "", Readers::Default);
+    if (!error)
       path = std::move(name);
-    } else if (errno != EEXIST) {
-      return {errno, std::generic_category()};
-    }
+    else if (error != std::errc::file_exists)
+      return error;
   }
   next = newest;
   newest = this;
@@ -61,11 +39,12 @@ std::error_code TemporaryFile::create(const std::string &target) {
 }
 
 std::error_code TemporaryFile::keep() {
-  DeferredSignals deferred;
-  if (std::rename(path.c_str(), destination.c_str()) != 0)
-    return {errno, std::generic_category()};
-  forget();
-  return {};
+  DeferredInterrupts deferred;
+  std::error_code error;
+  std::filesystem::rename(toPath(path), toPath(destination), error);
+  if (!error)
+    forget();
+  return error;
 }
 
 void TemporaryFile::forget() {
@@ -78,24 +57,7 @@ void TemporaryFile::forget() {
 
 void TemporaryFile::removeAll() {
   for (const TemporaryFile *file = newest; file; file = file->next)
-    unlink(file->path.c_str());
+    removeFile(file->path);
 }
 
-static void handleSignal(int signal) {
-  // On a driver's thread, this would race with the making of the next file.
-  if (!pthread_equal(pthread_self(), mainThread)) {
-    pthread_kill(mainThread, signal);
-    return;
-  }
-  TemporaryFile::removeAll();
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-void TemporaryFile::removeAllOnSignals() {
-  mainThread = pthread_self();
-  DeferredSignals deferred;
-  for (int signal : kSignals)
-    if (std::signal(signal, handleSignal) == SIG_IGN)
-      std::signal(signal, SIG_IGN);
-}
+void TemporaryFile::removeAllOnSignals() { onInterrupt(removeAll); }

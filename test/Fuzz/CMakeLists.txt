@@ -47,7 +47,7 @@ convc_instrument(FuzzTarget ConvcTarget Target/Costs.cpp Target/MatrixUnit.cpp
 convc_instrument(FuzzDatabase ConvcTuning Tuning/Database.cpp
   Dialect/Graph/IR/GraphAttrs.cpp)
 convc_instrument(FuzzPlan ConvcRuntime Runtime/Api.cpp Runtime/Plan*.cpp
-  Runtime/Storage.cpp)
+  Runtime/System/Posix/System.cpp)
 convc_instrument(FuzzNpy "ConvcNpy;ConvcRuntime" Runtime/Npy/*.cpp)
 target_include_directories(FuzzPlan PRIVATE ${lib}/Runtime)
 target_include_directories(FuzzNpy PRIVATE ${lib}/Runtime)

@@ -50,7 +50,7 @@ static size_t parseNumber(const std::string &text, size_t least,
   return number;
 }
 
-Options run::parseOptions(int argc, char **argv) {
+Options run::parseOptions(std::vector<std::string> arguments) {
   static const option kFlags[] = {
       {"input", required_argument, nullptr, 'i'},
       {"output-dir", required_argument, nullptr, 'o'},
@@ -67,11 +67,16 @@ Options run::parseOptions(int argc, char **argv) {
   // us. "h::" gives what follows -h in its word as a value, so -hlep is not -h.
   constexpr const char *kShortFlags = "-:h::";
 
+  int argc = std::ssize(arguments);
+  std::vector<char *> argv(argc + 1);
+  for (int i = 0; i < argc; ++i)
+    argv[i] = arguments[i].data();
+
   Options options;
   std::vector<std::string> operands;
   while (optind < argc) {
     std::string word = argv[optind];
-    int flag = getopt_long(argc, argv, kShortFlags, kFlags, nullptr);
+    int flag = getopt_long(argc, argv.data(), kShortFlags, kFlags, nullptr);
     if (flag == -1)
       break;
     if (flag == ':' || (flag != 1 && optarg && *optarg == '\0'))
@@ -120,7 +125,7 @@ Options run::parseOptions(int argc, char **argv) {
     }
   }
 
-  operands.insert(operands.end(), argv + optind, argv + argc);
+  operands.insert(operands.end(), &argv[optind], &argv[argc]);
   if (operands.empty())
     throw UsageError("no plan given");
   if (operands.size() > 1)

@@ -24,7 +24,7 @@ struct UsageError : std::runtime_error {
 };
 
 /// Throws UsageError.
-Options parseOptions(int argc, char **argv);
+Options parseOptions(std::vector<std::string> arguments);
 
 /// Returns what --help prints.
 const char *getHelp();

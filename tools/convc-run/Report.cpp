@@ -4,6 +4,7 @@
 
 #include "convc/Runtime/Npy.h"
 #include "convc/Runtime/PlanFormat.h"
+#include "convc/Runtime/System.h"
 
 #include <nlohmann/json.hpp>
 
@@ -11,7 +12,6 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <filesystem>
 #include <system_error>
 
 using namespace convc;
@@ -30,8 +30,8 @@ struct Element {
 } // namespace
 
 std::string run::getOutputPath(const std::string &folder, size_t index) {
-  return std::filesystem::path(folder) /
-         ("output_" + std::to_string(index) + ".npy");
+  return runtime::toString(runtime::toPath(folder) /
+                           ("output_" + std::to_string(index) + ".npy"));
 }
 
 /// Returns the largest elements. A NaN outranks all, so that it gets seen.

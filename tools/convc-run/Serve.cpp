@@ -4,10 +4,10 @@
 
 #include "Execute.h"
 #include "convc/Runtime/Npy.h"
+#include "convc/Runtime/Process.h"
 #include "convc/Runtime/Protocol.h"
 
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -154,8 +154,8 @@ std::string Server::answer(Kind kind, const std::string &payload) {
 
 void run::serve() {
   // What a driver prints must not get between the replies.
-  FILE *replies = fdopen(dup(STDOUT_FILENO), "wb");
-  if (!replies || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+  FILE *replies = runtime::takeStandardOutput();
+  if (!replies)
     throw std::runtime_error("--serve needs standard output and error");
   auto send = [&](std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), replies) != bytes.size() ||
@@ -172,14 +172,14 @@ void run::serve() {
     if (std::fread(payload.data(), 1, payload.size(), stdin) != payload.size())
       return;
     Kind outcome = Kind::Done;
-    alarm(header.seconds);
+    runtime::setAlarm(header.seconds);
     try {
       payload = server.answer(header.kind, payload);
     } catch (const std::runtime_error &error) {
       outcome = Kind::Failed;
       payload = error.what();
     }
-    alarm(0);
+    runtime::setAlarm(0);
     send(encode(Header{outcome, 0, payload.size()}) + payload);
   }
 }

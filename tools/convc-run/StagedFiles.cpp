@@ -2,36 +2,36 @@
 
 #include "StagedFiles.h"
 
-#include <unistd.h>
+#include "convc/Runtime/Process.h"
+#include "convc/Runtime/System.h"
 
-#include <cerrno>
 #include <system_error>
 
 using namespace convc::run;
-using convc::runtime::TemporaryFile;
+using namespace convc::runtime;
 namespace fs = std::filesystem;
 
-static void require(std::error_code code, const fs::path &destination) {
+static void require(std::error_code code, const std::string &destination) {
   if (code)
-    throw std::system_error(code,
-                            "cannot write '" + destination.string() + "'");
+    throw std::system_error(code, "cannot write '" + destination + "'");
 }
 
 /// A rename would replace a device or a pipe, such as /dev/null, with a file.
-static bool isWrittenInPlace(const fs::path &destination) {
+static bool isWrittenInPlace(const std::string &destination) {
   std::error_code ignored;
-  return fs::is_other(destination, ignored);
+  return fs::is_other(toPath(destination), ignored);
 }
 
 /// Follows symbolic links, which a rename would replace too.
-static fs::path resolve(const fs::path &destination) {
+static fs::path resolve(const std::string &destination) {
   std::error_code code;
-  fs::path resolved = fs::weakly_canonical(fs::absolute(destination), code);
+  fs::path resolved =
+      fs::weakly_canonical(fs::absolute(toPath(destination)), code);
   require(code, destination);
   return resolved;
 }
 
-void StagedFiles::checkWritable(const fs::path &destination) {
+void StagedFiles::checkWritable(const std::string &destination) {
   if (isWrittenInPlace(destination))
     return;
   fs::path resolved = resolve(destination);
@@ -39,15 +39,15 @@ void StagedFiles::checkWritable(const fs::path &destination) {
     require(make_error_code(std::errc::is_a_directory), destination);
 
   fs::path folder = resolved.parent_path();
-  while (!fs::exists(folder))
+  // On Windows, even the drive may be absent.
+  while (!fs::exists(folder) && folder.has_relative_path())
     folder = folder.parent_path();
   if (!fs::is_directory(folder))
     require(make_error_code(std::errc::not_a_directory), destination);
-  if (access(folder.c_str(), W_OK | X_OK) != 0)
-    require({errno, std::generic_category()}, destination);
+  require(checkAccess(folder), destination);
 }
 
-std::string StagedFiles::stage(const fs::path &destination) {
+std::string StagedFiles::stage(const std::string &destination) {
   // Again, for a folder that an earlier file has brought into being.
   checkWritable(destination);
   if (isWrittenInPlace(destination))
@@ -58,16 +58,15 @@ std::string StagedFiles::stage(const fs::path &destination) {
   fs::create_directories(resolved.parent_path(), code);
   require(code, destination);
   for (const TemporaryFile &file : files)
-    if (file.getDestination() == resolved.native())
-      throw std::runtime_error("two results would go to '" +
-                               destination.string() + "'");
-  require(files.emplace_front().create(resolved), destination);
+    if (file.getDestination() == toString(resolved))
+      throw std::runtime_error("two results would go to '" + destination + "'");
+  require(files.emplace_front().create(toString(resolved)), destination);
   return files.front().getPath();
 }
 
 void StagedFiles::commit() {
   // An interrupt must not leave the results of two runs side by side.
-  convc::runtime::DeferredSignals deferred;
+  DeferredInterrupts deferred;
   for (TemporaryFile &file : files)
     require(file.keep(), file.getDestination());
   files.clear();

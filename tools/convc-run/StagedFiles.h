@@ -5,7 +5,6 @@
 
 #include "convc/Runtime/TemporaryFile.h"
 
-#include <filesystem>
 #include <list>
 #include <string>
 
@@ -16,10 +15,10 @@ namespace convc::run {
 class StagedFiles {
 public:
   /// Throws if `destination` plainly cannot be written. Changes nothing.
-  static void checkWritable(const std::filesystem::path &destination);
+  static void checkWritable(const std::string &destination);
 
   /// Creates any missing folders, and returns the path to write to.
-  std::string stage(const std::filesystem::path &destination);
+  std::string stage(const std::string &destination);
 
   /// Gives every staged file its name.
   void commit();

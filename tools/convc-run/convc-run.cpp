@@ -4,14 +4,16 @@
 #include "Serve.h"
 #include "StagedFiles.h"
 #include "convc/Runtime/Npy.h"
+#include "convc/Runtime/Process.h"
+#include "convc/Runtime/System.h"
 
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <fstream>
 
 using namespace convc;
 using namespace convc::run;
+using runtime::toPath;
 
 static void checkDestinations(const Plan &plan, const Options &options) {
   if (options.outputDir)
@@ -21,7 +23,8 @@ static void checkDestinations(const Plan &plan, const Options &options) {
     return;
   StagedFiles::checkWritable(*options.profile);
   std::error_code ignored;
-  if (std::filesystem::equivalent(*options.profile, options.plan, ignored))
+  if (std::filesystem::equivalent(toPath(*options.profile),
+                                  toPath(options.plan), ignored))
     throw std::runtime_error("the profile would overwrite " + options.plan +
                              "; give --profile another name");
 }
@@ -36,7 +39,7 @@ static void stageResults(const Plan &plan, const Results &results,
         throw std::runtime_error(error);
   }
   if (options.profile) {
-    std::ofstream file(files.stage(*options.profile));
+    std::ofstream file(toPath(files.stage(*options.profile)));
     file << formatProfile(plan, results);
     file.close();
     if (!file)
@@ -78,12 +81,10 @@ static void runPlan(const Options &options) {
 }
 
 int main(int argc, char **argv) {
-  // A closed pipe or a file size limit must be a failed write, not a signal.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  runtime::prepareOutput();
   runtime::TemporaryFile::removeAllOnSignals();
   try {
-    Options options = parseOptions(argc, argv);
+    Options options = parseOptions(runtime::getArguments(argc, argv));
     if (options.help)
       std::fputs(getHelp(), stdout);
     else if (options.version)

@@ -60,6 +60,10 @@ listDevices(schema::Backend backend = schema::Backend::OpenCL) noexcept;
 
 const DeviceInfo &getInfo(const convc_device *device) noexcept;
 
+/// Makes the later sessions of an OpenCL device live in one context, since each
+/// costs time and memory. No other thread may be using the device.
+convc_status shareContext(convc_device *device) noexcept;
+
 /// Builds the kernels of `plan`, and finds the least work-group size that
 /// `device` allows a kernel that needs more. It is 0 if they all fit.
 convc_status findWorkgroupLimit(const convc_plan *plan,

@@ -8,7 +8,6 @@
 #ifndef CONVC_RUNTIME_TEMPORARYFILE_H
 #define CONVC_RUNTIME_TEMPORARYFILE_H
 
-#include <csignal>
 #include <string>
 #include <system_error>
 
@@ -31,8 +30,7 @@ public:
   const std::string &getPath() const { return path; }
   const std::string &getDestination() const { return destination; }
 
-  /// Makes SIGINT, SIGTERM and SIGHUP remove every such file before they end
-  /// the process. One that is being ignored, as under nohup, stays ignored.
+  /// Makes an interrupt remove every such file before it ends the process.
   static void removeAllOnSignals();
   /// Removes every such file, for a process that is about to end.
   static void removeAll();
@@ -44,18 +42,6 @@ private:
   std::string path, destination;
   /// The files that exist form a list, which a signal handler can walk.
   TemporaryFile *next = nullptr;
-};
-
-/// Holds back those signals while it lives.
-class DeferredSignals {
-public:
-  DeferredSignals();
-  DeferredSignals(const DeferredSignals &) = delete;
-  DeferredSignals &operator=(const DeferredSignals &) = delete;
-  ~DeferredSignals();
-
-private:
-  sigset_t previous{};
 };
 
 } // namespace convc::runtime

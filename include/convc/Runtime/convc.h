@@ -19,6 +19,8 @@
 // that created it. To run a plan from several threads, give each a session, and
 // let those share their weights: see convc_session_options.
 //
+// Text. Strings are in UTF-8. That includes paths on Windows.
+//
 // A plan contains code: trust one as you would a program.
 //
 //===----------------------------------------------------------------------===//
@@ -104,7 +106,8 @@ typedef struct convc_session_options {
   /// making its own. Another thread may be running it, but not freeing it.
   const convc_session *share;
   /// The folder that keeps built kernels between processes; "" for none. NULL
-  /// stands for $CONVC_CACHE_DIR, $XDG_CACHE_HOME/convc or $HOME/.cache/convc.
+  /// stands for $CONVC_CACHE_DIR, $XDG_CACHE_HOME/convc or $HOME/.cache/convc;
+  /// on Windows, for the first or %LOCALAPPDATA%\convc.
   const char *cache_dir;
   /// The most that the cache holds. Default: 256 MiB.
   size_t cache_bytes;

@@ -3,36 +3,33 @@
 #include "GLES/Library.h"
 
 #include "Error.h"
-
-#include <dlfcn.h>
-
-#include <cstdlib>
+#include "convc/Runtime/System.h"
 
 using namespace convc::runtime;
 using namespace convc::runtime::gles;
 
-static void *openLibrary() {
-  const char *name = std::getenv("CONVC_EGL_LIBRARY");
+static void *openEgl() {
+  std::string name = getEnvironment("CONVC_EGL_LIBRARY").value_or(""), reason;
 #ifdef __ANDROID__
   const char *usual = "libEGL.so";
 #else
   const char *usual = "libEGL.so.1";
 #endif
-  if (void *handle = dlopen(name && *name ? name : usual, RTLD_NOW))
+  if (void *handle = openLibrary(name.empty() ? usual : name, reason))
     return handle;
-  fail(CONVC_NO_DEVICE, "no EGL library found (", dlerror(),
+  fail(CONVC_NO_DEVICE, "no EGL library found (", reason,
        "); install your GPU vendor's OpenGL ES driver and the EGL loader (on "
        "Debian or Ubuntu: 'apt install libegl1'), or set CONVC_EGL_LIBRARY to "
        "the library's path");
 }
 
 static Library loadLibrary() {
-  void *handle = openLibrary();
+  void *handle = openEgl();
   Library library{};
   // EGL's functions are in the library, and it looks up those of OpenGL ES.
   auto find = [&](const char *symbol) {
-    void *function =
-        symbol[0] == 'e' ? dlsym(handle, symbol) : library.find<void *>(symbol);
+    void *function = symbol[0] == 'e' ? findFunction(handle, symbol)
+                                      : library.find<void *>(symbol);
     if (!function)
       fail(CONVC_NO_DEVICE, "the EGL library lacks ", symbol,
            ", so it has no OpenGL ES 3.1; update the driver, and check "

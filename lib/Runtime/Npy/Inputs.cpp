@@ -4,6 +4,7 @@
 #include "Npy/Header.h"
 #include "convc/Runtime/Handles.h"
 #include "convc/Runtime/Npy.h"
+#include "convc/Runtime/System.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -51,7 +52,7 @@ assignFiles(const convc_plan *plan, const std::vector<std::string> &arguments) {
     size_t equals = argument.find('=');
     std::error_code ignored;
     if (equals != std::string::npos &&
-        !std::filesystem::exists(argument, ignored))
+        !std::filesystem::exists(toPath(argument), ignored))
       refuse(plan, "there is no input '" + argument.substr(0, equals) + "'");
     unnamed.push_back(argument);
   }
@@ -96,11 +97,11 @@ readShapes(const std::vector<std::string> &paths) {
   std::vector<npy::Shape> shapes;
   for (const std::string &path : paths) {
     std::error_code ignored;
-    if (std::filesystem::is_other(path, ignored))
+    if (std::filesystem::is_other(toPath(path), ignored))
       fail(CONVC_INVALID_ARGUMENT, "'", path,
            "' can be read only once, so its shape cannot "
            "choose among the plan's; give --variant");
-    std::ifstream file(path, std::ios::binary);
+    std::ifstream file(toPath(path), std::ios::binary);
     std::string error;
     if (!npy::capture(error,
                       [&] { shapes.push_back(npy::readHeader(file).shape); }))

@@ -4,6 +4,7 @@
 
 #include "Error.h"
 #include "Npy/Header.h"
+#include "convc/Runtime/System.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -103,10 +104,10 @@ static std::vector<uint8_t> convert(std::span<const uint8_t> data,
 }
 
 static std::ifstream openArray(const std::string &path) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(toPath(path), std::ios::binary);
   if (!file)
     fail(CONVC_IO_ERROR, std::generic_category().message(errno));
-  if (std::filesystem::is_directory(path))
+  if (std::filesystem::is_directory(toPath(path)))
     fail(CONVC_IO_ERROR, "it is a folder");
   return file;
 }
@@ -164,7 +165,7 @@ bool runtime::writeNpy(const std::string &path, const convc_port &port,
                        std::string &error) noexcept {
   auto write = [&] {
     std::string header = formatHeader(getElementType(port), getShape(port));
-    std::ofstream file(path, std::ios::binary);
+    std::ofstream file(toPath(path), std::ios::binary);
     file << header;
     file.write(reinterpret_cast<const char *>(data.data()), std::ssize(data));
     file.close();

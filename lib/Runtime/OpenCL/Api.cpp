@@ -33,6 +33,13 @@ convc_status convc_opencl_device_adopt(cl_context context, cl_device_id id,
   return createHandle(device, "device", [&] { return adopt(context, id); });
 }
 
+convc_status runtime::shareContext(convc_device *device) noexcept {
+  return guard([&] {
+    if (auto *own = dynamic_cast<opencl::Device *>(device->impl.get()))
+      own->context = own->getContext();
+  });
+}
+
 convc_status convc_opencl_session_create(const convc_plan *plan,
                                          cl_command_queue queue,
                                          const convc_session_options *options,

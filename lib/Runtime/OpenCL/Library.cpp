@@ -3,17 +3,21 @@
 #include "OpenCL/Library.h"
 
 #include "Error.h"
-
-#include <dlfcn.h>
+#include "convc/Runtime/System.h"
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <optional>
 
 using namespace convc::runtime;
 using namespace convc::runtime::opencl;
 
+#if defined(_WIN32)
+static constexpr const char *kLibraryNames[] = {"OpenCL.dll"};
+#elif defined(__APPLE__)
+static constexpr const char *kLibraryNames[] = {
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL"};
+#else
 #ifdef __LP64__
 #define LIB "lib64"
 #else
@@ -35,42 +39,15 @@ static constexpr const char *kLibraryNames[] = {
     "/system/vendor/" LIB "/libOpenCL.so",
     "/system/vendor/" LIB "/egl/libGLES_mali.so",
     "/system/" LIB "/libOpenCL.so"};
-
-static constexpr int kOpenFlags = RTLD_NOW | RTLD_LOCAL;
+#endif
 
 template <typename Function>
 static Function *findSymbol(void *handle, const char *name) {
-  return reinterpret_cast<Function *>(dlsym(handle, name));
-}
-
-static const char *takeLoaderError() {
-  const char *error = dlerror();
-  return error ? error : "the loader gives no reason";
-}
-
-/// Opens the library `name`, or for null the process itself. On failure, sets
-/// `reason`.
-static void *openLibrary(const char *name, std::string &reason) {
-  if (void *handle = dlopen(name, kOpenFlags))
-    return handle;
-  reason = takeLoaderError();
-
-  // Android keeps vendors' libraries in a linker namespace of their own, sphal,
-  // which a process may reach only through this function.
-  void *support = dlopen("libvndksupport.so", kOpenFlags);
-  auto *openInSphal = findSymbol<void *(const char *, int)>(
-      support ? support : RTLD_DEFAULT, "android_load_sphal_library");
-  if (!openInSphal)
-    return nullptr;
-  dlerror(); // Forgets any failure above.
-  void *handle = openInSphal(name, kOpenFlags);
-  if (!handle)
-    reason += concat("; in the vendor's namespace: ", takeLoaderError());
-  return handle;
+  return reinterpret_cast<Function *>(findFunction(handle, name));
 }
 
 /// Opens a library, and looks up every function. On failure, sets `reason`.
-static std::optional<Library> tryLibrary(const char *name,
+static std::optional<Library> tryLibrary(const std::string &name,
                                          std::string &reason) {
   void *handle = openLibrary(name, reason);
   if (!handle)
@@ -83,7 +60,7 @@ static std::optional<Library> tryLibrary(const char *name,
   Library library{};
   const char *missing = nullptr;
   auto find = [&](const char *symbol) {
-    void *function = load ? load(symbol) : dlsym(handle, symbol);
+    void *function = load ? load(symbol) : findFunction(handle, symbol);
     if (!function && !missing)
       missing = symbol;
     return function;
@@ -100,7 +77,8 @@ static std::optional<Library> tryLibrary(const char *name,
 
 static Library loadLibrary() {
   std::string reason;
-  if (const char *name = std::getenv("CONVC_OPENCL_LIBRARY"); name && *name) {
+  if (std::string name = getEnvironment("CONVC_OPENCL_LIBRARY").value_or("");
+      !name.empty()) {
     if (std::optional<Library> library = tryLibrary(name, reason))
       return *library;
     fail(CONVC_NO_DEVICE, "cannot load the OpenCL library '", name,
@@ -109,7 +87,7 @@ static Library loadLibrary() {
 
   // An application's objects belong to the library that it links, and a tool
   // such as Oclgrind preloads its own.
-  if (std::optional<Library> library = tryLibrary(nullptr, reason))
+  if (std::optional<Library> library = tryLibrary("", reason))
     return *library;
 
   // A loader may be installed beside a driver that it does not know.
