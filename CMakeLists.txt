@@ -9,6 +9,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
 endif()
 option(CONVC_BUILD_COMPILER "Build the compiler, which needs MLIR and protobuf"
   ${is_workstation})
+option(CONVC_BUILD_PROVIDER "Build the execution provider for ONNX Runtime"
+  ${CONVC_BUILD_COMPILER})
 include(CMakeDependentOption)
 cmake_dependent_option(CONVC_ENABLE_GLES
   "Let the runtime run plans through OpenGL ES" ON "NOT WIN32;NOT APPLE" OFF)
@@ -39,6 +41,7 @@ include(ConvcGenerate)
 if(EXISTS ${PROJECT_SOURCE_DIR}/bundled)
   # This is the runtime's source archive, which holds every header that it needs.
   set(CONVC_BUILD_COMPILER OFF)
+  set(CONVC_BUILD_PROVIDER OFF)
   include_directories(SYSTEM bundled)
   add_library(ConvcPlanSchema INTERFACE)
 else()
@@ -59,11 +62,16 @@ else()
   set(CONVC_PROGRAMS convc-run)
 endif()
 
+if(CONVC_BUILD_PROVIDER)
+  add_subdirectory(lib/ONNXRuntime)
+endif()
+
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(python)
 else()
   include(ConvcInstall)
 endif()
 if(CONVC_BUILD_TESTS AND CONVC_BUILD_COMPILER)
+  add_subdirectory(python)
   add_subdirectory(test)
 endif()

@@ -31,6 +31,10 @@ endif()
 install(TARGETS ${CONVC_PROGRAMS} ConvcStatic ConvcShared
   EXPORT convc
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(CONVC_BUILD_PROVIDER)
+  # It finds the compiler from here, so this is not the system's own libdir.
+  install(TARGETS ConvcProvider DESTINATION lib)
+endif()
 install(FILES
   include/convc/Runtime/convc.h
   include/convc/Runtime/convc.hpp

@@ -1,62 +1,44 @@
 //===- Bindings.cpp - The runtime, for the Python package -----------------===//
 //
-// convc/_runtime.pyi describes this module, and convc/_model.py wraps it.
+// convc/_runtime.pyi describes this module, and convc/_model.py wraps it. It
+// keeps to the stable ABI of Python 3.11, so that one wheel serves every later
+// version.
 //
 //===----------------------------------------------------------------------===//
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
 
 #include "convc/Runtime/Npy.h"
 #include "convc/Runtime/PlanFormat.h"
 #include "convc/Runtime/convc.hpp"
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/unique_ptr.h>
-#include <nanobind/stl/vector.h>
-
+#include <cctype>
+#include <cstring>
 #include <mutex>
-#include <stdexcept>
 
-namespace nb = nanobind;
 using namespace convc;
 
-using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
-
-/// Lists each port's name, type and shape.
-static nb::list describe(const Plan &plan,
-                         const convc_port *getPort(const convc_plan *,
-                                                   size_t)) {
-  nb::list ports;
-  for (size_t i = 0; const convc_port *port = getPort(plan.get(), i); ++i) {
-    auto type = static_cast<schema::DataType>(port->dtype);
-    ports.append(
-        nb::make_tuple(nb::bytes(port->name), runtime::getDataTypeName(type),
-                       std::vector(port->shape, port->shape + port->rank)));
-  }
-  return ports;
-}
-
-static runtime::ArrayView getView(const Input &input) {
-  using Code = nb::dlpack::dtype_code;
-  auto code = static_cast<Code>(input.dtype().code);
-  char kind = code == Code::Float ? 'f' : code == Code::Int ? 'i' : 'u';
-  return {kind,
-          input.itemsize(),
-          {input.shape_ptr(), input.shape_ptr() + input.ndim()},
-          {static_cast<const uint8_t *>(input.data()), input.nbytes()}};
-}
-
 namespace {
-
 /// The model for one set of input shapes, ready to run.
 struct Variant {
   Variant(Plan variant, const Device &device, const SessionOptions &options)
       : plan(std::move(variant)), session(plan, device, options),
         deviceName(device.name()) {}
 
-  void write(size_t index, runtime::ArrayView array) {
+  void write(size_t index, const Py_buffer &buffer) {
+    // The format ends in one of the struct module's letters.
+    char letter = std::string_view(buffer.format).back();
+    char kind = std::strchr("efd", letter) ? 'f'
+                : std::islower(letter)     ? 'i'
+                                           : 'u';
+    runtime::ArrayView array = {kind,
+                                static_cast<size_t>(buffer.itemsize),
+                                {buffer.shape, buffer.shape + buffer.ndim},
+                                {static_cast<const uint8_t *>(buffer.buf),
+                                 static_cast<size_t>(buffer.len)}};
+
     const convc_port &port = plan.input(index);
     std::vector<uint8_t> storage;
     std::string error;
@@ -66,16 +48,15 @@ struct Variant {
     session.writeInput(index, array.data);
   }
 
-  void run(const std::vector<Input> &inputs,
-           const std::vector<Output> &outputs) {
-    // A thread that waits its turn must not hold the interpreter's lock.
-    nb::gil_scoped_release release;
+  /// Takes the inputs and then the outputs.
+  void run(std::span<const Py_buffer> buffers) {
     std::lock_guard lock(mutex);
-    for (size_t i = 0; i < inputs.size(); ++i)
-      write(i, getView(inputs[i]));
+    size_t inputs = plan.inputCount();
+    for (size_t i = 0; i < inputs; ++i)
+      write(i, buffers[i]);
     session.run();
-    for (size_t i = 0; i < outputs.size(); ++i)
-      session.readOutput(i, outputs[i].data(), outputs[i].nbytes());
+    for (size_t i = inputs; i < buffers.size(); ++i)
+      session.readOutput(i - inputs, buffers[i].buf, buffers[i].len);
   }
 
   Plan plan;
@@ -83,48 +64,140 @@ struct Variant {
   std::string deviceName;
   std::mutex mutex;
 };
-
 } // namespace
 
-/// Returns every variant of a plan. `source` is its path or its contents.
-static std::vector<std::unique_ptr<Variant>>
-load(const nb::bytes &source, bool isPath,
-     const std::optional<std::string> &selector) {
-  std::string_view bytes(source.c_str(), source.size());
-  nb::gil_scoped_release release;
-  Plan plan = isPath ? Plan::fromFile(std::string(bytes))
-                     : Plan::fromBytes(bytes.data(), bytes.size());
-  Device device = Device::open(plan, selector ? selector->c_str() : nullptr);
-  SessionOptions options;
-  std::vector<std::unique_ptr<Variant>> variants;
-  for (size_t i = 0; i < plan.variantCount(); ++i) {
-    variants.push_back(
-        std::make_unique<Variant>(plan.variant(i), device, options));
-    options.share = variants.front()->session.get();
-  }
-  return variants;
+static constexpr const char *kCapsuleName = "convc.Variant";
+static PyObject *errorType;
+
+/// A message may quote a name or a path that is not in UTF-8.
+static PyObject *decode(std::string_view text) {
+  return PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
 }
 
-NB_MODULE(_runtime, module) {
-  // A daemon thread may hold a model until the process ends.
-  nb::set_leak_warnings(false);
-  module.attr("__version__") = CONVC_VERSION;
+/// Calls `body` without the interpreter's lock. If it throws, sets Python's
+/// error and returns false.
+template <typename Body>
+static bool callUnlocked(Body body) {
+  PyObject *type = nullptr;
+  std::string message;
+  PyThreadState *thread = PyEval_SaveThread();
+  try {
+    body();
+  } catch (const std::bad_alloc &) {
+    type = PyExc_MemoryError;
+  } catch (const std::invalid_argument &error) {
+    type = PyExc_ValueError;
+    message = error.what();
+  } catch (const std::exception &error) {
+    type = errorType;
+    message = error.what();
+  }
+  PyEval_RestoreThread(thread);
+  if (PyObject *text = type ? decode(message) : nullptr) {
+    PyErr_SetObject(type, text);
+    Py_DECREF(text);
+  }
+  return !type;
+}
 
-  nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
-  error.attr("__module__") = "convc";
-  error.attr("__doc__") = "The compiler or the runtime failed.";
+/// Returns the tuple of what `make` gives for each index, or null if one is.
+template <typename Make>
+static PyObject *makeTuple(size_t count, Make make) {
+  PyObject *tuple = PyTuple_New(count);
+  for (size_t i = 0; tuple && i < count; ++i)
+    if (PyObject *item = make(i))
+      PyTuple_SetItem(tuple, i, item);
+    else
+      Py_CLEAR(tuple);
+  return tuple;
+}
 
-  nb::class_<Variant>(module, "Variant")
-      .def_prop_ro("inputs",
-                   [](const Variant &variant) {
-                     return describe(variant.plan, convc_plan_input);
-                   })
-      .def_prop_ro("outputs",
-                   [](const Variant &variant) {
-                     return describe(variant.plan, convc_plan_output);
-                   })
-      .def_ro("device", &Variant::deviceName)
-      .def("run", &Variant::run, nb::arg("inputs"), nb::arg("outputs"));
-  module.def("load", load, nb::arg("source"), nb::arg("is_path"),
-             nb::arg("device").none());
+static PyObject *describe(const convc_port &port) {
+  auto getExtent = [&](size_t i) { return PyLong_FromLongLong(port.shape[i]); };
+  auto type = static_cast<schema::DataType>(port.dtype);
+  return Py_BuildValue("NNN", decode(port.name),
+                       decode(runtime::getDataTypeName(type)),
+                       makeTuple(port.rank, getExtent));
+}
+
+static Variant *getVariant(PyObject *capsule) {
+  return static_cast<Variant *>(PyCapsule_GetPointer(capsule, kCapsuleName));
+}
+
+static PyObject *wrap(std::unique_ptr<Variant> variant) {
+  PyObject *capsule =
+      PyCapsule_New(variant.get(), kCapsuleName,
+                    [](PyObject *own) { delete getVariant(own); });
+  if (!capsule)
+    return nullptr;
+  const Variant &own = *variant.release();
+  auto getInput = [&](size_t i) { return describe(own.plan.input(i)); };
+  auto getOutput = [&](size_t i) { return describe(own.plan.output(i)); };
+  return Py_BuildValue("NNNN", capsule, decode(own.deviceName),
+                       makeTuple(own.plan.inputCount(), getInput),
+                       makeTuple(own.plan.outputCount(), getOutput));
+}
+
+static PyObject *load(PyObject *, PyObject *arguments) {
+  const char *source = nullptr, *selector = nullptr;
+  Py_ssize_t size = 0;
+  int isPath = 0;
+  if (!PyArg_ParseTuple(arguments, "y#pz", &source, &size, &isPath, &selector))
+    return nullptr;
+  std::vector<std::unique_ptr<Variant>> variants;
+  bool isLoaded = callUnlocked([&] {
+    Plan plan = isPath ? Plan::fromFile(source) : Plan::fromBytes(source, size);
+    Device device = Device::open(plan, selector);
+    SessionOptions options;
+    for (size_t i = 0; i < plan.variantCount(); ++i) {
+      variants.push_back(
+          std::make_unique<Variant>(plan.variant(i), device, options));
+      options.share = variants.front()->session.get();
+    }
+  });
+  if (!isLoaded)
+    return nullptr;
+  return makeTuple(variants.size(),
+                   [&](size_t i) { return wrap(std::move(variants[i])); });
+}
+
+static PyObject *run(PyObject *, PyObject *arguments) {
+  PyObject *capsule = nullptr, *arrays = nullptr;
+  if (!PyArg_ParseTuple(arguments, "OO!", &capsule, &PyTuple_Type, &arrays))
+    return nullptr;
+  Variant *variant = getVariant(capsule);
+  if (!variant)
+    return nullptr;
+
+  size_t inputs = variant->plan.inputCount();
+  std::vector<Py_buffer> buffers(inputs + variant->plan.outputCount());
+  bool isFine = true;
+  for (size_t i = 0; isFine && i < buffers.size(); ++i) {
+    PyObject *array = PyTuple_GetItem(arrays, i);
+    int flags =
+        PyBUF_C_CONTIGUOUS | (i < inputs ? PyBUF_FORMAT : PyBUF_WRITABLE);
+    isFine = array && PyObject_GetBuffer(array, &buffers[i], flags) == 0;
+  }
+  isFine = isFine && callUnlocked([&] { variant->run(buffers); });
+  // Not in a destructor: at exit, a daemon thread is unwound without the lock.
+  for (Py_buffer &buffer : buffers)
+    PyBuffer_Release(&buffer);
+  return isFine ? Py_NewRef(Py_None) : nullptr;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+PyMODINIT_FUNC PyInit__runtime() {
+  static PyMethodDef methods[] = {
+      {"load", load, METH_VARARGS}, {"run", run, METH_VARARGS}, {}};
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_runtime", nullptr,
+                                   -1, methods};
+  errorType = PyErr_NewExceptionWithDoc("convc.Error",
+                                        "The compiler or the runtime failed.",
+                                        PyExc_RuntimeError, nullptr);
+  PyObject *module = errorType ? PyModule_Create(&definition) : nullptr;
+  if (module &&
+      (PyModule_AddObjectRef(module, "Error", errorType) < 0 ||
+       PyModule_AddStringConstant(module, "__version__", convc_version()) < 0))
+    Py_CLEAR(module);
+  return module;
 }

@@ -25,7 +25,7 @@ nvidia = Path(sysconfig.get_path("purelib"), "nvidia/cuda_nvcc/bin")
 path = [str(build / "bin"), config.llvm_tools_dir, str(nvidia), os.environ["PATH"]]
 path.append(sysconfig.get_path("scripts"))
 config.environment["PATH"] = os.pathsep.join(path)
-config.environment["PYTHONPATH"] = str(source / "Inputs")
+config.environment["PYTHONPATH"] = f"{source}/Inputs{os.pathsep}{build}/python"
 # No cache of built kernels, unless a test names its own.
 config.environment["CONVC_CACHE_DIR"] = ""
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
@@ -71,7 +71,7 @@ features = {
     "shared-models": models.is_dir(),
     "sshd": which("ssh") and Path("/usr/sbin/sshd").exists(),
     "stb": Path("/usr/include/stb").is_dir(),
-    "wheel-tools": find_spec("nanobind") and find_spec("scikit_build_core"),
+    "wheel-tools": find_spec("auditwheel") and find_spec("scikit_build_core"),
     "wine": which("wine") and which("x86_64-w64-mingw32-g++-posix"),
     "zig": find_spec("ziglang"),
 }

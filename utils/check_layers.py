@@ -14,7 +14,7 @@ from pathlib import Path
 # use those of earlier rows, and none of its own row or a later one.
 LAYERS = [
     ["Runtime"],
-    ["tools/convc-run", "Support"],
+    ["tools/convc-run", "ONNXRuntime", "Support"],
     ["Target", "Dialect/Graph/IR", "Dialect/Kernel/IR"],
     ["Dialect/Plan/IR", "Reference"],
     ["Import", "Dialect/Graph/Transforms", "Dialect/Plan/Transforms", "Codegen"],

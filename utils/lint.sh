@@ -42,12 +42,8 @@ plugin=build/TidyScope.so
 check run-clang-tidy-22 -p build -load $plugin -quiet -hide-progress -j "$(nproc)" \
   -source-filter '(?!.*/build/(include|lib|test|tools)/)'
 
-# The example and the wheel have builds of their own, so their flags are given here.
+# The example has a build of its own, so its flags are given here.
 check clang-tidy-22 --quiet examples/classify.c -- -Iinclude -isystem /usr/include/stb
-check clang-tidy-22 --quiet --load $plugin python/Bindings.cpp -- -std=c++20 -Iinclude \
-  -isystem build/include -DCONVC_VERSION='""' \
-  -isystem "$(build/lint-venv/bin/python -m nanobind --include_dir)" \
-  -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 
 if ((${#failed[@]})); then
   echo "error: these linters failed: ${failed[*]}" >&2

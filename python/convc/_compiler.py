@@ -4,35 +4,18 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from numbers import Integral
+from collections.abc import Mapping
 from pathlib import Path
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
-from . import _programs
+from . import _programs, _torch
+from ._options import FileName, Option, spell
 from ._runtime import Error
 
-FileName = str | os.PathLike[str]
-Option = FileName | float | Sequence["Option"] | Mapping[str, "Option"] | None
-
-
-def _spell(name: str, value: object) -> list[str]:
-    """Returns the text for each use of the flag `name`."""
-    if isinstance(value, Mapping):
-        pairs = [f"{key}={text}" for key in value for text in _spell(name, value[key])]
-        # One --variant holds the shapes of all inputs.
-        return [",".join(pairs)] if name == "variant" else pairs
-    if isinstance(value, os.PathLike):
-        return [os.fsdecode(value)]
-    if isinstance(value, np.ndarray):
-        return _spell(name, value.tolist())
-    if isinstance(value, str) or not isinstance(value, Sequence):
-        return [str(value)]
-    if value and all(isinstance(extent, Integral) for extent in value):
-        return ["x".join(map(str, value))]
-    return [text for item in value for text in _spell(name, item)]
+if TYPE_CHECKING:
+    from torch.nn import Module
 
 
 def _run(model: FileName, output: FileName, options: Mapping[str, Option]) -> bytes:
@@ -51,13 +34,13 @@ def _run(model: FileName, output: FileName, options: Mapping[str, Option]) -> by
 
 
 def _call(model: FileName, output: FileName, options: Mapping[str, Option]) -> bytes:
-    command = [str(_programs.find("convc")), "compile", f"-o={output}"]
+    command = [str(_programs.find("bin/convc")), "compile", f"-o={output}"]
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         if value is True:
             command.append(flag)
         elif value is not None and value is not False:
-            command += [f"{flag}={text}" for text in _spell(name, value)]
+            command += [f"{flag}={text}" for text in spell(name, value)]
     # An absolute path cannot be taken for a flag.
     command.append(str(Path(model).absolute()))
 
@@ -76,22 +59,48 @@ def _call(model: FileName, output: FileName, options: Mapping[str, Option]) -> b
 
 
 @overload
-def compile(model: FileName, output: None = None, **options: Option) -> bytes: ...
-@overload
-def compile(model: FileName, output: FileName, **options: Option) -> Path: ...
 def compile(
-    model: FileName, output: FileName | None = None, **options: Option
+    model: "FileName | Module",
+    output: None = None,
+    *,
+    example_inputs: object = None,
+    **options: Option,
+) -> bytes: ...
+@overload
+def compile(
+    model: "FileName | Module",
+    output: FileName,
+    *,
+    example_inputs: object = None,
+    **options: Option,
+) -> Path: ...
+def compile(
+    model: "FileName | Module",
+    output: FileName | None = None,
+    *,
+    example_inputs: object = None,
+    **options: Option,
 ) -> bytes | Path:
-    """Compiles an .onnx, .tflite or .mlir file.
+    """Compiles an .onnx, .tflite or .mlir file, or a PyTorch module.
 
     Writes the plan to `output` and returns that path, or else returns the plan's
     bytes. `load` takes either. Each option is a flag of `convc compile`, as in
     `precision="f16"` or `input_shape={"image": (1, 3, 224, 224)}`.
+
+    A module needs `example_inputs`: a tensor, a tuple of its arguments, or a
+    dictionary of them by name.
     """
     if not isinstance(model, str | os.PathLike):
+        with tempfile.TemporaryDirectory() as folder:
+            exported = Path(folder, f"{type(model).__name__}.onnx")
+            is_dynamic = any(
+                options.get(x) is not None for x in ("input_shape", "variant")
+            )
+            _torch.export(model, example_inputs, exported, is_dynamic=is_dynamic)
+            return compile(exported, output, **options)
+    if example_inputs is not None:
         raise TypeError(
-            "expected the name of an .onnx, .tflite or .mlir file, found "
-            f"{type(model).__name__}; save or export the model first"
+            "example_inputs is for a PyTorch module; a file takes input_shape"
         )
     if output is None:
         return _run(model, "-", options)

@@ -1,10 +1,10 @@
-"""Runs a plan on NumPy arrays."""
+"""Runs a plan on arrays in the host's memory."""
 
 import functools
 import math
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from . import _runtime
 
 Shapes = tuple[tuple[int, ...], ...]
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self, /, *, stream: None = None) -> object: ...
+
+
+Array = ArrayLike | SupportsDLPack
 
 
 @dataclass(frozen=True)
@@ -23,19 +30,21 @@ class Port:
     shape: tuple[int, ...]
 
 
-def _ports(rows: list[tuple[bytes, str, list[int]]]) -> tuple[Port, ...]:
-    return tuple(
-        Port(name.decode(errors="replace"), np.dtype(dtype), tuple(shape))
-        for name, dtype, shape in rows
-    )
+def _ports(rows: "tuple[_runtime._Port, ...]") -> tuple[Port, ...]:
+    return tuple(Port(name, np.dtype(dtype), shape) for name, dtype, shape in rows)
 
 
-def _dense(name: str, value: ArrayLike) -> NDArray[Any]:
-    """Returns `value` in row-major order and the host's byte order."""
+def _dense(name: str, value: Array) -> NDArray[Any]:
+    """Returns `value` in row-major order and the host's byte order.
+
+    An array that is so already is not copied.
+    """
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        value = np.from_dlpack(cast(SupportsDLPack, value))
     array = np.asarray(value)
     if array.dtype.kind == "b":
         # A model's boolean input is a uint8 port.
-        array = array.astype(np.uint8)
+        array = array.view(np.uint8)
     if array.dtype.kind not in "fiu" or array.itemsize > 8:
         raise ValueError(
             f"input '{name}': expected floats or integers of up to 64 bits, found "
@@ -49,7 +58,7 @@ def _first_process() -> int:
     return os.getpid()
 
 
-def _refuse_fork() -> None:
+def refuse_fork() -> None:
     """A driver's threads do not survive a fork, so a child would wait for ever."""
     if _first_process() != os.getpid():
         raise _runtime.Error(
@@ -64,33 +73,34 @@ class Model:
     In a plan of several input shapes, `inputs` and `outputs` describe the first.
     """
 
-    def __init__(self, variants: list[_runtime.Variant]) -> None:
-        self.device: str = variants[0].device
-        self.inputs: tuple[Port, ...] = _ports(variants[0].inputs)
-        self.outputs: tuple[Port, ...] = _ports(variants[0].outputs)
+    def __init__(self, variants: "tuple[_runtime._Variant, ...]") -> None:
+        _, device, inputs, outputs = variants[0]
+        self.device: str = device
+        self.inputs: tuple[Port, ...] = _ports(inputs)
+        self.outputs: tuple[Port, ...] = _ports(outputs)
         self._variants = {
-            tuple(port.shape for port in _ports(v.inputs)): (v, _ports(v.outputs))
-            for v in variants
+            tuple(port.shape for port in _ports(inputs)): (handle, _ports(outputs))
+            for handle, _, inputs, outputs in variants
         }
 
-    def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
+    def run(self, /, *arrays: Array, **named: Array) -> list[NDArray[Any]]:
         """Returns the outputs in graph order, as new arrays.
 
         Unnamed arrays go, in graph order, to the inputs that are not named. Threads
         may share a model, and take turns.
         """
-        _refuse_fork()
+        refuse_fork()
         inputs = self._arrange(arrays, named)
         shapes = tuple(array.shape for array in inputs)
         # Where no variant fits, the nearest one says what is wrong.
         nearest = shapes if shapes in self._variants else self._nearest(shapes)
-        variant, ports = self._variants[nearest]
+        handle, ports = self._variants[nearest]
         outputs = [np.empty(port.shape, port.dtype) for port in ports]
-        variant.run(inputs, outputs)
+        _runtime.run(handle, (*inputs, *outputs))
         return outputs
 
     def _arrange(
-        self, arrays: tuple[ArrayLike, ...], named: dict[str, ArrayLike]
+        self, arrays: tuple[Array, ...], named: dict[str, Array]
     ) -> list[NDArray[Any]]:
         """Returns an array for each input, in graph order."""
         names = [port.name for port in self.inputs]
@@ -118,8 +128,8 @@ def load(plan: str | os.PathLike[str] | bytes, *, device: str | None = None) -> 
     `device` is "gpu", "cpu", an index from `convc devices`, or part of a name. The
     default is $CONVC_DEVICE, or else a GPU, or else any device.
     """
-    _refuse_fork()
+    refuse_fork()
     selector = None if device is None else str(device)
     if isinstance(plan, bytes | bytearray | memoryview):
-        return Model(_runtime.load(bytes(plan), is_path=False, device=selector))
-    return Model(_runtime.load(os.fsencode(plan), is_path=True, device=selector))
+        return Model(_runtime.load(bytes(plan), False, selector))
+    return Model(_runtime.load(os.fsencode(plan), True, selector))

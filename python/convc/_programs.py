@@ -9,19 +9,19 @@ from ._runtime import Error
 
 
 def find(name: str) -> Path:
-    """Returns the path of a bundled program."""
-    path = Path(__file__).parent / "bin" / name
+    """Returns the path of a bundled file, such as "bin/convc"."""
+    path = Path(__file__).parent / name
     if not path.exists():
         raise Error(
-            f"this package was built without {name}; compile on another machine, "
-            "or install it again with CONVC_BUILD_COMPILER on"
+            f"this package was built without {path.name}; compile on another machine, "
+            "or install it again with the default settings"
         )
     return path
 
 
 def _become(name: str) -> NoReturn:
     try:
-        os.execv(find(name), [name, *sys.argv[1:]])
+        os.execv(find(f"bin/{name}"), [name, *sys.argv[1:]])
     except Error as error:
         sys.exit(f"error: {error}")
 

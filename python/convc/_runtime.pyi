@@ -1,21 +1,18 @@
-from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
 __version__: str
 
+# A port's name, type and shape.
+_Port = tuple[str, str, tuple[int, ...]]
+# A handle for `run`, the device's name, the inputs and the outputs.
+_Variant = tuple[object, str, tuple[_Port, ...], tuple[_Port, ...]]
+
 class Error(RuntimeError): ...
 
-class Variant:
-    @property
-    def inputs(self) -> list[tuple[bytes, str, list[int]]]: ...
-    @property
-    def outputs(self) -> list[tuple[bytes, str, list[int]]]: ...
-    @property
-    def device(self) -> str: ...
-    def run(
-        self, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]
-    ) -> None: ...
+def load(source: bytes, is_path: bool, device: str | None, /) -> tuple[_Variant, ...]:
+    """Returns every variant of a plan. `source` is its path or its contents."""
 
-def load(source: bytes, is_path: bool, device: str | None) -> list[Variant]: ...
+def run(handle: object, arrays: tuple[NDArray[Any], ...], /) -> None:
+    """Takes the inputs, and then arrays for the outputs."""
