@@ -45,6 +45,7 @@ config.substitutions += [
     ("%intel", f"env -u OCL_ICD_FILENAMES -u CONVC_DEVICE OCL_ICD_VENDORS={intel}"),
     ("%libclc", str(libclc)),
     ("%models", str(models)),
+    ("%onnxruntime-headers", config.onnxruntime_headers),
     ("%windows", str(windows)),
     ("%wine", wine),
 ]
@@ -71,6 +72,7 @@ features = {
     "shared-models": models.is_dir(),
     "sshd": which("ssh") and Path("/usr/sbin/sshd").exists(),
     "stb": Path("/usr/include/stb").is_dir(),
+    "torch": find_spec("torch") and find_spec("onnxscript"),
     "wheel-tools": find_spec("auditwheel") and find_spec("scikit_build_core"),
     "wine": which("wine") and which("x86_64-w64-mingw32-g++-posix"),
     "zig": find_spec("ziglang"),

@@ -23,7 +23,8 @@ LACKS = "Test requires the following unavailable features: "
 OPTIONAL_FEATURES = {
     # These run on request.
     "long": True,
-    # Only those need this.
+    # Only those need these.
+    "torch": True,
     "zig": True,
     # The models are not in the repository, but a folder that is named must exist.
     "shared-models": "CONVC_MODELS" not in os.environ,

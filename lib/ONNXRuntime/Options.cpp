@@ -44,6 +44,10 @@ Options::Options(Ort::ConstSessionOptions session) : compiler(findCompiler()) {
     else if (key.starts_with("session.") && key != "session.load_model_format")
       inherited[key] = value;
 
+  if (session.GetConfigEntryOrDefault("ep.context_enable", "0") == "1")
+    throw std::invalid_argument("convc keeps plans in its cache, and writes no "
+                                "context models; leave out ep.context_enable");
+
   for (const auto &[name, value] : given) {
     if (name == "compiler") {
       compiler = value;

@@ -64,7 +64,11 @@ static bool fitsPlan(Ort::ConstValueInfo value) {
 }
 
 bool ort::isCandidate(Ort::ConstNode node) {
-  return node.GetEpName().empty() && node.GetSubgraphs().empty() &&
+  // A subgraph's outputs take their shapes from its plan.
+  static const std::set<std::string> kSizedByData = {
+      "Compress", "NonMaxSuppression", "NonZero", "Unique"};
+  return !kSizedByData.contains(getOperator(node)) &&
+         node.GetEpName().empty() && node.GetSubgraphs().empty() &&
          std::ranges::all_of(getInputs(node), fitsPlan) &&
          std::ranges::all_of(dropAbsent(node.GetOutputs()), fitsPlan);
 }

@@ -59,9 +59,19 @@ void Provider::claimAmong(
   }
 }
 
+/// ONNX Runtime may yet expand a function that holds a graph, as SequenceMap
+/// does, and then rejects any fused node in it.
+static bool isWithinFunction(Ort::ConstGraph graph) {
+  Ort::ConstNode parent = graph.GetParentNode();
+  if (!parent)
+    return false;
+  std::string kind = getOperator(parent);
+  return kind != "If" && kind != "Loop" && kind != "Scan";
+}
+
 std::vector<Nodes> Provider::claim(Ort::ConstGraph graph) {
   claimed.clear();
-  if (!context)
+  if (!context || isWithinFunction(graph))
     return {};
   Nodes nodes = graph.GetNodes();
   std::set<std::string> operators;

@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
+#include <utility>
 
 using namespace convc;
 using namespace convc::ort;
@@ -74,8 +76,14 @@ Subgraph::Compiled Subgraph::compile(const Bindings &bindings) const {
   std::vector<Port> inputs;
   for (size_t i = 0; i < bindings.size(); ++i)
     if (!bindings[i].value)
-      inputs.push_back(model.inputs[i]);
+      inputs.push_back(
+          {model.inputs[i].name, model.inputs[i].type, bindings[i].shape});
   checkPorts(inputs, plan, convc_plan_input);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (!std::ranges::equal(inputs[i].shape,
+                            std::span(plan.input(i).shape, plan.input(i).rank)))
+      throw std::runtime_error("the plan takes another shape for '" +
+                               inputs[i].name + "'");
   checkPorts(model.outputs, plan, convc_plan_output);
 
   SessionOptions options;

@@ -48,7 +48,7 @@ def session(
     return onnxruntime.InferenceSession(
         model,
         sess_options,
-        providers=[(PROVIDER, texts), "CPUExecutionProvider"],
+        providers=[(PROVIDER, texts)],
         # It would answer a bad option with a session on the CPU alone.
         enable_fallback=False,
     )

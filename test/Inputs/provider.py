@@ -11,11 +11,13 @@ import onnxruntime
 
 import convc
 
+PROFILES = tempfile.TemporaryDirectory()
+
 
 def make_options():
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     # Without VNNI, the CPU provider's default int8 kernels saturate.
     options.add_session_config_entry("session.x64quantprecision", "1")
     return options
@@ -30,12 +32,10 @@ class Traced:
     """A session on the provider, with all that the provider has logged."""
 
     def __init__(self, model, **options):
-        self.folder = tempfile.TemporaryDirectory()
         self.log = ""
         own = make_options()
-        own.log_severity_level = 1
         own.enable_profiling = True
-        own.profile_file_prefix = f"{self.folder.name}/profile"
+        own.profile_file_prefix = f"{PROFILES.name}/profile"
         with self.record():
             self.session = convc.onnxruntime.session(model, own, **options)
 
@@ -44,9 +44,11 @@ class Traced:
         saved = os.dup(2)
         with tempfile.TemporaryFile("w+", errors="replace") as file:
             os.dup2(file.fileno(), 2)
+            onnxruntime.set_default_logger_severity(1)
             try:
                 yield
             finally:
+                onnxruntime.set_default_logger_severity(4)
                 os.dup2(saved, 2)
                 os.close(saved)
                 file.seek(0)

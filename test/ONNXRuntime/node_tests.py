@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import numpy_helper
 
 from provider import Traced, open_on_cpu
@@ -70,7 +69,6 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--every", type=int, default=32, help="run one test in so many")
 parser.add_argument("--match", default="", help="a pattern in the tests' names")
 args = parser.parse_args()
-onnxruntime.set_default_logger_severity(4)
 counts = collections.Counter(
     run(folder)
     for folder in sorted(Path(onnx.__path__[0], "backend/test/data/node").iterdir())

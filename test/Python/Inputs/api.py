@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import tracemalloc
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from numpy.testing import assert_array_equal
 
 import convc
@@ -84,6 +86,8 @@ class Compile(unittest.TestCase):
             convc.compile(DIGITS, precison="f16")
         with self.assertRaisesRegex(TypeError, "found bytes; save"):
             convc.compile(DIGITS.read_bytes())
+        with self.assertRaisesRegex(TypeError, "is for a PyTorch module"):
+            convc.compile(DIGITS, example_inputs=A)
 
 
 class Load(unittest.TestCase):
@@ -154,6 +158,25 @@ class Run(unittest.TestCase):
             (result,) = model.run(values.reshape(2, 3))
             assert_array_equal(result, values.astype(dtype), strict=True)
 
+    def test_dlpack_and_buffers_are_not_copied(self):
+        class Foreign:
+            def __init__(self, array):
+                self.__dlpack__ = array.__dlpack__
+                self.__dlpack_device__ = array.__dlpack_device__
+
+        text = """<ir_version: 8, opset_import: ["" : 13]>
+            g (float[1024, 1024] x) => (float y) { y = ReduceMax <keepdims = 0> (x) }"""
+        onnx.save(onnx.parser.parse_model(text), "large.onnx")
+        model = convc.load(convc.compile("large.onnx"))
+        x = np.arange(2**20, dtype=np.float32).reshape(1024, 1024)
+        self.addCleanup(tracemalloc.stop)
+        for array, copies in (Foreign(x), 0), (memoryview(x), 0), (Foreign(x.T), 1):
+            tracemalloc.start()
+            (y,) = model.run(array)
+            self.assertEqual(tracemalloc.get_traced_memory()[1] // x.nbytes, copies)
+            tracemalloc.stop()
+            self.assertEqual(np.from_dlpack(y), x.max())
+
     def test_booleans_are_bytes(self):
         (result,) = load_reshape("ui8").run(np.eye(2, 3, dtype=bool))
         assert_array_equal(result, np.uint8([1, 0, 0, 0, 1, 0]), strict=True)
@@ -217,6 +240,13 @@ class Package(unittest.TestCase):
         command = ["convc-run", "digits.plan", "--input", DIGIT]
         self.assertIn("[7] 0.9797", subprocess.check_output(command, text=True))
         self.assertEqual(subprocess.call(["convc-run"], stderr=subprocess.DEVNULL), 2)
+
+    def test_provider(self):
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        session = convc.onnxruntime.session(DIGITS, options)
+        (scores,) = session.run(None, {"image": np.load(DIGIT)})
+        self.assertAlmostEqual(scores[0, 7], 0.97976, places=4)
 
     def test_version_and_types(self):
         self.assertEqual(convc.__version__, metadata.version("convc"))
