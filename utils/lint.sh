@@ -3,7 +3,7 @@
 
 source "$(dirname "$0")/setup.sh"
 install_packages clang-format-22 clang-tidy-22 libclang-22-dev libclang-rt-22-dev \
-  libstb-dev
+  libstb-dev g++-mingw-w64-x86-64-posix
 install_venv build/lint-venv utils/requirements.txt
 
 # sources PATTERN...: the project's files whose names match.
@@ -42,8 +42,13 @@ plugin=build/TidyScope.so
 check run-clang-tidy-22 -p build -load $plugin -quiet -hide-progress -j "$(nproc)" \
   -source-filter '(?!.*/build/(include|lib|test|tools)/)'
 
-# The example has a build of its own, so its flags are given here.
+# The examples, the wheel and Windows have builds of their own, so here are their flags.
 check clang-tidy-22 --quiet examples/classify.c -- -Iinclude -isystem /usr/include/stb
+check clang-tidy-22 --quiet --load $plugin examples/ort_session.cpp python/OldGlibc.cpp \
+  -- -std=c++20 -isystem /usr/local/include/onnxruntime
+check clang-tidy-22 --quiet --load $plugin lib/Runtime/System/Windows/*.cpp -- -std=c++20 \
+  --target=x86_64-w64-mingw32 -Iinclude -Ilib/Runtime \
+  -isystem/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++{,/x86_64-w64-mingw32}
 
 if ((${#failed[@]})); then
   echo "error: these linters failed: ${failed[*]}" >&2

@@ -1,20 +1,20 @@
 #!/usr/bin/env bash
-# Builds the wheel of the latest commit from nothing, as a user's pip does, and
-# tests it in a new environment. The wheel stays in build/dist.
+# Builds the latest commit from nothing twice: as the wheel for other machines, which
+# stays in build/dist, and as a user's pip does. Tests each in a new environment.
 
 source "$(dirname "$0")/setup.sh"
-install_packages git
 
 root=$PWD
 commit=$(git rev-parse HEAD)
+utils/build-wheel.sh "git+file://$root@$commit"
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-python3 -m venv venv
-export PATH=$scratch/venv/bin:$PATH CONVC_CACHE_DIR=
-
-pip wheel -v --no-deps "git+file://$root@$commit"
-install -D -m 644 -t "$root/build/dist" convc-*.whl
-pip install convc-*.whl onnx
 git -C "$root" archive "$commit" examples test | tar -x
-python test/Python/Inputs/api.py
+export PATH=$scratch/venv/bin:$PATH CONVC_CACHE_DIR=
+for package in "$root"/build/dist/convc-*.whl "git+file://$root@$commit"; do
+  /usr/bin/python3 -m venv --clear venv
+  pip install "$package" onnx onnxruntime
+  python test/Python/Inputs/api.py
+done
