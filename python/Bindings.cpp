@@ -70,7 +70,7 @@ static constexpr const char *kCapsuleName = "convc.Variant";
 static PyObject *errorType;
 
 /// A message may quote a name or a path that is not in UTF-8.
-static PyObject *decode(std::string_view text) {
+static PyObject *decode(const std::string &text) {
   return PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
 }
 

@@ -209,6 +209,8 @@ Model::Model(Ort::ConstGraph source, const Nodes &group, const Uses &uses)
       }
       Ort::ConstValue value{nullptr};
       Ort::ThrowOnError(input.GetInitializer(value));
+      if (body.size() + value.GetTensorSizeInBytes() > INT32_MAX)
+        throw std::runtime_error("a subgraph's weights may take at most 2 GB");
       writeTensor({graph, GraphProto::Initializer}, input.GetName(), value);
     }
     for (Ort::ConstValueInfo output : node.GetOutputs())

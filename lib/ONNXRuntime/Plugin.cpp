@@ -79,7 +79,7 @@ struct Ep : OrtEp {
         std::unique_ptr<Subgraph> subgraph =
             provider.take(Ort::ConstGraph(graphs[i]).GetNodes());
         subgraph->connect(Ort::ConstNode(fused[i]));
-        infos[i] = new ComputeInfo(std::move(subgraph));
+        infos[i] = std::make_unique<ComputeInfo>(std::move(subgraph)).release();
       }
     });
   }
@@ -98,7 +98,8 @@ struct Factory : OrtEpFactory {
     CreateEp = [](auto *, auto *, auto *, size_t,
                   const OrtSessionOptions *options, const OrtLogger *logger,
                   OrtEp **ep) noexcept {
-      return guard([&] { *ep = new Ep(options, logger); });
+      return guard(
+          [&] { *ep = std::make_unique<Ep>(options, logger).release(); });
     };
     ReleaseEp = [](auto *, OrtEp *ep) noexcept {
       delete static_cast<Ep *>(ep);
@@ -126,14 +127,13 @@ struct Factory : OrtEpFactory {
                                         size_t count, OrtEpDevice **supported,
                                         size_t room, size_t *found) noexcept {
     *found = 0;
-    for (size_t i = 0; i < count && room > 0; ++i)
-      if (Ort::ConstHardwareDevice(devices[i]).Type() ==
-          OrtHardwareDeviceType_CPU) {
-        *found = 1;
-        return Ort::GetEpApi().CreateEpDevice(self, devices[i], nullptr,
-                                              nullptr, supported);
-      }
-    return nullptr;
+    return guard([&] {
+      for (size_t i = 0; i < count && *found < std::min<size_t>(room, 1); ++i)
+        if (Ort::ConstHardwareDevice(devices[i]).Type() ==
+            OrtHardwareDeviceType_CPU)
+          Ort::ThrowOnError(Ort::GetEpApi().CreateEpDevice(
+              self, devices[i], nullptr, nullptr, &supported[(*found)++]));
+    });
   }
 };
 

@@ -6,6 +6,7 @@
 #include "convc/Runtime/System.h"
 
 #include <map>
+#include <tuple>
 
 using namespace convc::runtime;
 namespace fs = std::filesystem;
@@ -68,5 +69,5 @@ void CacheFolder::write(uint64_t key, std::string_view bytes) const {
   std::string path = getPath(key);
   // Another process may have the old file mapped, so that one must not shrink.
   removeFile(path);
-  createFile(path, bytes, Readers::Owner);
+  std::ignore = createFile(path, bytes, Readers::Owner);
 }

@@ -40,7 +40,7 @@ def _dense(name: str, value: Array) -> NDArray[Any]:
     An array that is so already is not copied.
     """
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        value = np.from_dlpack(cast(SupportsDLPack, value))
+        value = np.from_dlpack(cast(Any, value))
     array = np.asarray(value)
     if array.dtype.kind == "b":
         # A model's boolean input is a uint8 port.

@@ -21,10 +21,10 @@ using namespace convc::runtime;
 std::vector<std::string> runtime::getArguments(int, char **) {
   int count = 0;
   wchar_t **words = CommandLineToArgvW(GetCommandLineW(), &count);
-  std::vector<std::string> arguments;
+  std::vector<std::string> arguments(count);
   for (int i = 0; i < count; ++i)
-    arguments.push_back(toString(words[i]));
-  LocalFree(words);
+    arguments[i] = toString(words[i]);
+  LocalFree(static_cast<HLOCAL>(words));
   return arguments;
 }
 
