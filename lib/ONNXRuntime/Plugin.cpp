@@ -148,7 +148,7 @@ extern "C" OrtStatus *CreateEpFactories(const char *, const OrtApiBase *base,
   const OrtApi *api = base->GetApi(kApiVersion);
   if (!api)
     return base->GetApi(1)->CreateStatus(ORT_FAIL,
-                                         "convc needs ONNX Runtime 1.23");
+                                         "convc needs a newer ONNX Runtime");
   Ort::InitApi(api);
   static Factory factory;
   *count = std::min<size_t>(room, 1);

@@ -34,6 +34,7 @@ class Traced:
     def __init__(self, model, **options):
         self.log = ""
         own = make_options()
+        own.log_severity_level = 1
         own.enable_profiling = True
         own.profile_file_prefix = f"{PROFILES.name}/profile"
         with self.record():
