@@ -9,7 +9,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
 endif()
 option(CONVC_BUILD_COMPILER "Build the compiler, which needs MLIR and protobuf"
   ${is_workstation})
-option(CONVC_ENABLE_GLES "Let the runtime run plans through OpenGL ES" ON)
+option(CONVC_BUILD_PROVIDER "Build the execution provider for ONNX Runtime"
+  ${CONVC_BUILD_COMPILER})
+include(CMakeDependentOption)
+cmake_dependent_option(CONVC_ENABLE_GLES
+  "Let the runtime run plans through OpenGL ES" ON "NOT WIN32;NOT APPLE" OFF)
 option(CONVC_BUILD_TESTS "Build the tests, which need the compiler" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -22,17 +26,30 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections)
+add_link_options(LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
+if(MINGW)
+  # Windows does not have the compiler's own libraries.
+  add_link_options(-static)
+endif()
 include_directories(include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(ConvcAddModel)
 include(ConvcGenerate)
-include(ConvcHeaders)
 
-convc_flatbuffers(ConvcPlanSchema
-  ${PROJECT_SOURCE_DIR}/include/convc/Runtime/Plan.fbs convc/Runtime)
+if(EXISTS ${PROJECT_SOURCE_DIR}/bundled)
+  # This is the runtime's source archive, which holds every header that it needs.
+  set(CONVC_BUILD_COMPILER OFF)
+  set(CONVC_BUILD_PROVIDER OFF)
+  include_directories(SYSTEM bundled)
+  add_library(ConvcPlanSchema INTERFACE)
+else()
+  convc_flatbuffers(ConvcPlanSchema
+    ${PROJECT_SOURCE_DIR}/include/convc/Runtime/Plan.fbs convc/Runtime)
+  include(ConvcHeaders)
+endif()
+
 if(CONVC_BUILD_COMPILER)
   include(ConvcMLIR)
   add_subdirectory(include/convc)
@@ -45,11 +62,16 @@ else()
   set(CONVC_PROGRAMS convc-run)
 endif()
 
+if(CONVC_BUILD_PROVIDER)
+  add_subdirectory(lib/ONNXRuntime)
+endif()
+
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(python)
 else()
   include(ConvcInstall)
 endif()
 if(CONVC_BUILD_TESTS AND CONVC_BUILD_COMPILER)
+  add_subdirectory(python)
   add_subdirectory(test)
 endif()
