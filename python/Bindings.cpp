@@ -27,7 +27,9 @@ struct Variant {
       : plan(std::move(variant)), session(plan, device, options),
         deviceName(device.name()) {}
 
-  void write(size_t index, const Py_buffer &buffer) {
+  /// Returns the data that it wrote, which may be in `storage`.
+  std::span<const uint8_t> write(size_t index, const Py_buffer &buffer,
+                                 std::vector<uint8_t> &storage) {
     // The format ends in one of the struct module's letters.
     char letter = std::string_view(buffer.format).back();
     char kind = std::strchr("efd", letter) ? 'f'
@@ -40,23 +42,30 @@ struct Variant {
                                  static_cast<size_t>(buffer.len)}};
 
     const convc_port &port = plan.input(index);
-    std::vector<uint8_t> storage;
     std::string error;
     if (!runtime::convertArray(array, port, storage, error))
       throw std::invalid_argument(std::string("input '") + port.name +
                                   "': " + error);
     session.writeInput(index, array.data);
+    return array.data;
   }
 
-  /// Takes the inputs and then the outputs.
-  void run(std::span<const Py_buffer> buffers) {
+  /// Takes the inputs and then the outputs. Returns any warning.
+  std::string run(std::span<const Py_buffer> buffers) {
     std::lock_guard lock(mutex);
     size_t inputs = plan.inputCount();
+    std::vector<std::vector<uint8_t>> converted(inputs);
+    std::vector<std::span<const uint8_t>> arrays;
+    arrays.reserve(buffers.size());
     for (size_t i = 0; i < inputs; ++i)
-      write(i, buffers[i]);
+      arrays.push_back(write(i, buffers[i], converted[i]));
     session.run();
-    for (size_t i = inputs; i < buffers.size(); ++i)
+    for (size_t i = inputs; i < buffers.size(); ++i) {
       session.readOutput(i - inputs, buffers[i].buf, buffers[i].len);
+      arrays.emplace_back(static_cast<const uint8_t *>(buffers[i].buf),
+                          buffers[i].len);
+    }
+    return runtime::describeOverflow(plan.get(), arrays);
   }
 
   Plan plan;
@@ -178,11 +187,12 @@ static PyObject *run(PyObject *, PyObject *arguments) {
         PyBUF_C_CONTIGUOUS | (i < inputs ? PyBUF_FORMAT : PyBUF_WRITABLE);
     isFine = array && PyObject_GetBuffer(array, &buffers[i], flags) == 0;
   }
-  isFine = isFine && callUnlocked([&] { variant->run(buffers); });
+  std::string warning;
+  isFine = isFine && callUnlocked([&] { warning = variant->run(buffers); });
   // Not in a destructor: at exit, a daemon thread is unwound without the lock.
   for (Py_buffer &buffer : buffers)
     PyBuffer_Release(&buffer);
-  return isFine ? Py_NewRef(Py_None) : nullptr;
+  return isFine ? decode(warning) : nullptr;
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming)

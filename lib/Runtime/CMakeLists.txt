@@ -100,7 +100,7 @@ endforeach()
 
 # For convc's own tools and the Python package: arrays, and .npy files.
 add_library(ConvcNpy STATIC Npy/Array.cpp Npy/Header.cpp Npy/Inputs.cpp
-  Npy/Npy.cpp)
+  Npy/Npy.cpp Npy/Overflow.cpp)
 set_target_properties(ConvcNpy PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(ConvcNpy PRIVATE .)
 target_link_libraries(ConvcNpy PRIVATE ConvcRuntime)

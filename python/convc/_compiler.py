@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
@@ -45,17 +45,26 @@ def _call(model: FileName, output: FileName, options: Mapping[str, Option]) -> b
     command.append(str(Path(model).absolute()))
 
     # Unlike subprocess.run, this lets an interrupted tuner save its database.
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe) as process:
-        plan, log = process.communicate()
-    messages = log.decode(errors="replace")
-    if process.returncode != 0:
-        raise Error(
-            messages.strip().removeprefix("error: ")
-            or f"the compiler ended with status {process.returncode}"
-        )
-    print(messages, end="", file=sys.stderr)
-    return plan
+    with tempfile.TemporaryFile() as plan:
+        with subprocess.Popen(command, stdout=plan, stderr=subprocess.PIPE) as process:
+            errors = _relay(process.stderr or ())
+        if process.returncode != 0:
+            raise Error(
+                errors or f"the compiler ended with status {process.returncode}"
+            )
+        plan.seek(0)
+        return plan.read()
+
+
+def _relay(log: Iterable[bytes]) -> str:
+    """Prints remarks and progress as they come. Returns all from the first error on."""
+    errors = ""
+    for line in (raw.decode(errors="replace") for raw in log):
+        if errors or line.startswith(("error: ", "convc: ")):
+            errors += line
+        else:
+            print(line, end="", file=sys.stderr)
+    return errors.strip().removeprefix("error: ")
 
 
 @overload

@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import warnings
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
@@ -96,7 +97,8 @@ class Model:
         nearest = shapes if shapes in self._variants else self._nearest(shapes)
         handle, ports = self._variants[nearest]
         outputs = [np.empty(port.shape, port.dtype) for port in ports]
-        _runtime.run(handle, (*inputs, *outputs))
+        if warning := _runtime.run(handle, (*inputs, *outputs)):
+            warnings.warn(warning, RuntimeWarning, stacklevel=2)
         return outputs
 
     def _arrange(

@@ -14,5 +14,5 @@ class Error(RuntimeError): ...
 def load(source: bytes, is_path: bool, device: str | None, /) -> tuple[_Variant, ...]:
     """Returns every variant of a plan. `source` is its path or its contents."""
 
-def run(handle: object, arrays: tuple[NDArray[Any], ...], /) -> None:
-    """Takes the inputs, and then arrays for the outputs."""
+def run(handle: object, arrays: tuple[NDArray[Any], ...], /) -> str:
+    """Takes the inputs, and then arrays for the outputs. Returns any warning."""

@@ -74,6 +74,12 @@ static void runPlan(const Options &options) {
   Results results = execute(plan, inputs, options);
   results.loadMs = loadMs;
 
+  std::vector<std::span<const uint8_t>> arrays(inputs.begin(), inputs.end());
+  arrays.insert(arrays.end(), results.outputs.begin(), results.outputs.end());
+  if (std::string warning = runtime::describeOverflow(plan.get(), arrays);
+      !warning.empty())
+    std::fprintf(stderr, "warning: %s\n", warning.c_str());
+
   StagedFiles files;
   stageResults(plan, results, options, files);
   printReport(plan, results, options);

@@ -72,6 +72,13 @@ struct ArrayView {
                                const std::vector<std::string> &arguments,
                                size_t &index, std::string &error) noexcept;
 
+/// Returns a warning if `plan` computes in halves, and gave a NaN or an
+/// infinity for finite inputs; otherwise an empty string. `arrays` are the
+/// inputs and then the outputs of a run.
+std::string
+describeOverflow(const convc_plan *plan,
+                 std::span<const std::span<const uint8_t>> arrays) noexcept;
+
 /// Returns the product of the port's extents.
 size_t countElements(const convc_port &port) noexcept;
 

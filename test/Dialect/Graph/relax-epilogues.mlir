@@ -40,20 +40,26 @@ func.func @reciprocal_underflows(%x: !floats) -> !floats {
   return %y : !floats
 }
 
-// A function stays exact before rounding. The bounds move by the zero point, and
+// A function stays exact before rounding. The codes' span becomes 0 to 1, and
 // 1.5 * 2^23 has the bits 1262485504.
 // CHECK-LABEL: @quantises
-// UNIT-DAG: %[[LOW:.*]] = arith.constant -1.31{{0*}}e+02
-// UNIT-DAG: %[[HIGH:.*]] = arith.constant 1.24{{0*}}e+02
-// UNIT-DAG: %[[SHIFT:.*]] = arith.constant 0x4B400000
-// UNIT-DAG: %[[OFFSET:.*]] = arith.constant -1262485501
 // CHECK: %[[EXP:.*]] = math.exp %{{[a-z0-9]*}} : f32
 // GENERIC-NEXT: math.roundeven
-// UNIT-NEXT: arith.maxnumf %[[EXP]], %[[LOW]]
-// UNIT-NEXT: arith.minnumf %{{.*}}, %[[HIGH]]
-// UNIT-NEXT: arith.addf %{{.*}}, %[[SHIFT]]
+// UNIT: arith.constant 0.00392156886
+// UNIT-NEXT: arith.mulf %[[EXP]]
+// UNIT-NEXT: arith.constant 0.513725519
+// UNIT-NEXT: arith.addf
+// UNIT-NEXT: arith.constant 0.0{{0*}}e+00
+// UNIT-NEXT: arith.maxnumf
+// UNIT-NEXT: arith.constant 1.0{{0*}}e+00
+// UNIT-NEXT: arith.minnumf
+// UNIT-NEXT: arith.constant 2.55{{0*}}e+02
+// UNIT-NEXT: arith.mulf
+// UNIT-NEXT: arith.constant 0x4B3FFF80
+// UNIT-NEXT: arith.addf
 // UNIT-NEXT: arith.bitcast
-// UNIT-NEXT: arith.addi %{{.*}}, %[[OFFSET]]
+// UNIT-NEXT: arith.constant 1262485504
+// UNIT-NEXT: arith.subi
 func.func @quantises(%x: !floats) -> tensor<8xi8> {
   %y = graph.map %x : (!floats) -> tensor<8xi8> {
   ^bb0(%a: f32):
@@ -69,6 +75,38 @@ func.func @quantises(%x: !floats) -> tensor<8xi8> {
     graph.yield %code : i32
   }
   return %y : tensor<8xi8>
+}
+
+// The last scale joins the bias and the scale before it, and the ReLU the bounds.
+// CHECK-LABEL: @folds_scale
+// GENERIC-DAG: graph.constant dense<8.0{{0*}}e+00> : tensor<8xf32>
+// GENERIC-DAG: arith.constant 1.2{{0*}}e+01
+// CHECK: arith.mulf
+// CHECK-NEXT: arith.addf
+// GENERIC-NEXT: math.roundeven
+// UNIT-NOT: arith.mulf
+// UNIT: arith.maxnumf
+// UNIT-NOT: arith.maxnumf
+// CHECK: graph.yield
+func.func @folds_scale(%x: !floats) -> tensor<8xui8> {
+  %bias = graph.constant dense<2.0> : !floats
+  %y = graph.map %x with %bias : (!floats, !floats) -> tensor<8xui8> {
+  ^bb0(%a: f32, %shift: f32):
+    %zero = arith.constant 0.0 : f32
+    %step = arith.constant 0.25 : f32
+    %three = arith.constant 3.0 : f32
+    %high = arith.constant 255.0 : f32
+    %b = arith.mulf %a, %three : f32
+    %c = arith.addf %b, %shift : f32
+    %d = arith.maxnumf %c, %zero : f32
+    %e = arith.divf %d, %step : f32
+    %f = math.roundeven %e : f32
+    %g = arith.maxnumf %f, %zero : f32
+    %h = arith.minnumf %g, %high : f32
+    %code = arith.fptosi %h : f32 to i32
+    graph.yield %code : i32
+  }
+  return %y : tensor<8xui8>
 }
 
 }

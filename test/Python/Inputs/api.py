@@ -11,6 +11,7 @@ import tempfile
 import threading
 import tracemalloc
 import unittest
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
@@ -230,6 +231,23 @@ class Run(unittest.TestCase):
             if not ran.is_set():
                 pair.run(A, B)
         self.assertTrue(ran.is_set())
+
+
+class Precision(unittest.TestCase):
+    def test_overflow_warns_until_calibrated(self):
+        model = ROOT / "test/Tools/convc/verify.mlir"
+        x = np.ones((1, 2, 8, 8))
+        halves = convc.load(convc.compile(model, precision="f16"))
+        with self.assertWarnsRegex(RuntimeWarning, "overflowed f16.*--calibrate"):
+            halves.run(x)
+        os.mkdir("samples")
+        np.save("samples/x.npy", x)
+        with contextlib.redirect_stderr(io.StringIO()) as log:
+            plan = convc.compile(model, precision="f16", calibrate="samples")
+        self.assertIn("amplify: stays in f32", log.getvalue())
+        with warnings.catch_warnings(action="error"):
+            self.assertTrue(np.isfinite(convc.load(plan).run(x)).all())
+            halves.run(x * np.nan)
 
 
 class Package(unittest.TestCase):

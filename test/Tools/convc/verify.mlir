@@ -7,7 +7,8 @@
 // CHECK: device:
 // CHECK: output 0: error {{.*}} matches
 // HALF: output 0: {{.*}} differs
-// HALF: error: {{.*}}verify.mlir: amplify overflows f16: its result reaches {{.*}}; compile with --precision f32
+// HALF-NEXT: error INF against the original model
+// HALF: error: {{.*}}verify.mlir: amplify overflows f16: its result reaches {{.*}}; compile with --calibrate DIR, {{.*}} or with --precision f32
 
 !map = tensor<1x2x8x8xf32>
 !weights = tensor<2x2x1x1xf32>
