@@ -20,6 +20,10 @@ config.excludes = ["Inputs", "lit.cfg.py"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test")
 
+# A test that hangs fails alone. The slowest takes about three minutes.
+if not {"long", "fuzz"} & set(lit_config.params):
+    lit_config.maxIndividualTestTime = 900
+
 config.environment = dict(os.environ)
 nvidia = Path(sysconfig.get_path("purelib"), "nvidia/cuda_nvcc/bin")
 path = [str(build / "bin"), config.llvm_tools_dir, str(nvidia), os.environ["PATH"]]
@@ -36,6 +40,8 @@ intel = build / "venv/etc/OpenCL/intel"
 libclc = Path("/usr/lib/clc/nvptx64--nvidiacl.bc")
 windows = build / "test/windows"
 wine = f"env LC_ALL=C.UTF-8 WINEDEBUG=-all WINEPREFIX={windows}/wine wine"
+# After a crash, Wine's debugger would wait for a click.
+config.environment["WINEDLLOVERRIDES"] = "winedbg.exe="
 models = Path(os.environ.get("CONVC_MODELS", source.parent.parent / "shared/models"))
 config.substitutions += [
     ("%python", sys.executable),

@@ -21,18 +21,23 @@ Value KernelViews::toOuter(Value tensor) {
   return getOuterTensor(tensor);
 }
 
-const View &KernelViews::get(Value tensor, StringRef name) {
+/// The kernels that write `into` each other's results write one tensor.
+Value KernelViews::toWritten(Value tensor) {
   tensor = toOuter(tensor);
-  // The kernels that write `into` each other's results write one tensor.
-  OpOperand *use = destinations.find(tensor);
-  for (; use && isa<KernelOp>(use->getOwner()); use = destinations.find(tensor))
+  for (OpOperand *use = destinations.find(tensor);
+       use && isa<KernelOp>(use->getOwner()); use = destinations.find(tensor))
     tensor = Destinations::getWhole(*use);
+  return tensor;
+}
+
+const View &KernelViews::get(Value tensor, StringRef name) {
+  tensor = toWritten(tensor);
   if (const View *found = views.lookup({tensor, isLocal(tensor) ? "" : name}))
     return *found;
 
   // A part of another tensor is written through the inverse of its view.
   ViewPtr view;
-  if (use)
+  if (OpOperand *use = destinations.find(tensor))
     view = createMappedView(b, getShape(tensor),
                             get(Destinations::getWhole(*use), name),
                             destinations.getInverseMap(*use));

@@ -71,7 +71,7 @@ static double refit(Grid &grid, ArrayRef<float> values,
     xx += weighted * value;
   }
   double spread = qq - q * q / total, covariance = qx - q * x / total;
-  if (!(spread > 1e-6 * total && covariance > 0))
+  if (spread <= 1e-6 * total || covariance <= 0)
     return HUGE_VAL;
   grid.scale = static_cast<float>(covariance / spread);
   grid.offset = static_cast<float>((x - grid.scale * q) / total);

@@ -2,6 +2,7 @@
 
 #include "Boundary.h"
 #include "Devices.h"
+#include "convc/Runtime/System.h"
 
 #include <exception>
 
@@ -12,9 +13,10 @@ static thread_local const char *lastError = "";
 
 convc_status runtime::recordFailure() noexcept {
   // Keeping it alive spares a copy of the message, which could itself fail.
-  static thread_local std::exception_ptr owner;
-  owner = std::current_exception();
+  bool isKept = keepForThread(std::current_exception());
   try {
+    if (!isKept)
+      throw std::bad_alloc();
     throw;
   } catch (const Error &error) {
     lastError = error.what();

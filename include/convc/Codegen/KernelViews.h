@@ -33,7 +33,7 @@ public:
 
   /// Makes `view` that of `tensor`, which has no `name` if it is local.
   void define(Value tensor, const View &view, StringRef name = "") {
-    views[{tensor, name}] = &view;
+    views[{toWritten(tensor), name}] = &view;
   }
   /// Keeps `view` for as long as the others.
   const View &own(ViewPtr view) { return *owned.emplace_back(std::move(view)); }
@@ -41,6 +41,7 @@ public:
 private:
   ViewPtr createDerived(Operation *op, StringRef name);
   Value toOuter(Value tensor);
+  Value toWritten(Value tensor);
 
   KernelBuilder &b;
   graph::KernelOp kernel;

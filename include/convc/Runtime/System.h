@@ -9,6 +9,7 @@
 #ifndef CONVC_RUNTIME_SYSTEM_H
 #define CONVC_RUNTIME_SYSTEM_H
 
+#include <exception>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -47,6 +48,10 @@ void *openLibrary(const std::string &name, std::string &reason);
 
 /// Returns null if `library` lacks the function.
 void *findFunction(void *library, const char *name);
+
+/// Keeps `error` alive until this thread ends or calls again. Returns false if
+/// there is no memory for that.
+bool keepForThread(std::exception_ptr error) noexcept;
 
 } // namespace convc::runtime
 

@@ -67,8 +67,9 @@ native |= {"max_workgroup_size": 256}
 profile = detector.folder / "profile.json"
 profile.write_text(json.dumps(native))
 target = "--target", profile
-halves = count(detector, *target, "--precision", "f16")
-assert count(detector, *target, *INT8, *detector.calibrate) <= halves + 1
+# Seven convolutions, of which two are chained, and the pool.
+assert count(detector, *target, *INT8, *detector.calibrate) <= 7
+assert "map" not in {x["algo"] for x in detector.describe()["dispatches"]}
 assert detector.error(checker=OCLGRIND) < 0.06
 
 
@@ -85,7 +86,7 @@ quantization.quantize_static(
     detector.model, detector.model, Reader(detector.drawn), per_channel=True
 )
 detector.proto = type(detector.proto).FromString(detector.model.read_bytes())
-assert count(detector, *target, "--precision", "f16") <= halves + 1
+assert count(detector, *target, "--precision", "f16") <= 8
 reasons = str(detector.describe())
 assert "writes its codes in 2 scales" in reasons
 assert detector.error(checker=OCLGRIND) < 0.05

@@ -14,5 +14,8 @@ cmake -S source --preset windows -B build
 cmake --build build
 cmake --install build --prefix usr
 
-# Wine's server would inherit the lock.
-[ -d wine ] || WINEPREFIX=$PWD/wine wineboot --init 9>&-
+# Wine's services outlive the program that starts them. They must hold neither the
+# lock nor a test's pipes, so they start here, and stay for a minute.
+export WINEPREFIX="$PWD/wine"
+mkdir -p wine
+{ wineserver -p60 || true; wineboot; } 9>&- </dev/null >wine.log 2>&1

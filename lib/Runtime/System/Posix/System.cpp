@@ -119,3 +119,9 @@ void *runtime::openLibrary(const std::string &name, std::string &reason) {
 void *runtime::findFunction(void *library, const char *name) {
   return dlsym(library, name);
 }
+
+bool runtime::keepForThread(std::exception_ptr error) noexcept {
+  static thread_local std::exception_ptr kept;
+  kept = std::move(error);
+  return true;
+}

@@ -111,3 +111,25 @@ void *runtime::findFunction(void *library, const char *name) {
   return reinterpret_cast<void *>(
       GetProcAddress(static_cast<HMODULE>(library), name));
 }
+
+namespace {
+/// Each thread's exception. MinGW frees the memory of a `thread_local` before
+/// it runs the destructor.
+struct ExceptionSlot {
+  static void WINAPI release(void *error) {
+    delete static_cast<std::exception_ptr *>(error);
+  }
+  ~ExceptionSlot() { FlsFree(index); }
+
+  DWORD index = FlsAlloc(release);
+};
+} // namespace
+
+bool runtime::keepForThread(std::exception_ptr error) noexcept {
+  static ExceptionSlot slot;
+  void *earlier = FlsGetValue(slot.index);
+  auto *kept = new (std::nothrow) std::exception_ptr(std::move(error));
+  bool isKept = kept && FlsSetValue(slot.index, kept);
+  ExceptionSlot::release(isKept ? earlier : kept);
+  return isKept;
+}
