@@ -5,7 +5,6 @@
 
 source "$(dirname "$0")/setup.sh"
 install_packages git patchelf
-install_venv build/venv test/requirements.txt
 
 old=$PWD/build/manylinux
 [[ -d $old ]] ||
@@ -13,6 +12,9 @@ old=$PWD/build/manylinux
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+python3 -m venv "$scratch/venv"
+"$scratch/venv/bin/pip" install -q -c test/requirements.txt auditwheel
+
 clang++-22 -std=c++20 -O2 -fPIC -c python/OldGlibc.cpp -o "$scratch/OldGlibc.o"
 ar rc "$scratch/libOldGlibc.a" "$scratch/OldGlibc.o"
 flags=(-fuse-ld=lld-22 "--sysroot=$old/x86_64-conda-linux-gnu/sysroot"
@@ -20,9 +22,10 @@ flags=(-fuse-ld=lld-22 "--sysroot=$old/x86_64-conda-linux-gnu/sysroot"
   -static-libstdc++ "$scratch/libOldGlibc.a" -Wl,--exclude-libs,ALL
   # These were libraries of their own, and only a new libgcc_s converts halves.
   -pthread -ldl -lgcc)
-build/venv/bin/python -m pip wheel -v --no-cache-dir --no-deps -w "$scratch" "${1:-.}" \
+"$scratch/venv/bin/pip" wheel -v --no-cache-dir --no-deps -w "$scratch" "${1:-.}" \
+  --config-settings cmake.define.CMAKE_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu \
   --config-settings "cmake.define.CMAKE_EXE_LINKER_FLAGS=${flags[*]}" \
   --config-settings "cmake.define.CMAKE_MODULE_LINKER_FLAGS=${flags[*]}"
 
 rm -rf build/dist
-build/venv/bin/auditwheel repair --plat manylinux_2_17_x86_64 -w build/dist "$scratch"/*.whl
+"$scratch/venv/bin/auditwheel" repair --plat manylinux_2_17_x86_64 -w build/dist "$scratch"/*.whl

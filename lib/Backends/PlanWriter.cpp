@@ -184,7 +184,7 @@ PlanWriter::describe(Op op, uint32_t kernel, const Arguments &arguments,
       describeLocation(op.getLoc()).c_str(), op.getAlgo().str().c_str(),
       op.getLayout().str().c_str(), op.getStorage().str().c_str(),
       op.getFlops(), &fused, &reasons, layers, clock,
- op.getPrecision().empty() ? nullptr : op.getPrecision().str().c_str());
+      op.getPrecision().empty() ? nullptr : op.getPrecision().str().c_str());
 }
 
 Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,

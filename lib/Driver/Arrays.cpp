@@ -18,7 +18,6 @@ static convc_dtype getDType(Type element) {
   return element.isInteger(64) ? CONVC_INT64 : CONVC_INT32;
 }
 
-
 Expected<HostTensor> convc::readArray(const std::string &path,
                                       const std::string &name,
                                       RankedTensorType type,

@@ -104,13 +104,14 @@ static LogicalResult observe(Trials &trials, precision::Observer &observer) {
 
   for (size_t first = 0; auto [pass, end] : llvm::enumerate(ends)) {
     size_t count = end - first;
-    FailureOr<Executable> executable;
     auto edit = [&](func::FuncOp twin) {
       returnOnly(
           twin,
           ArrayRef<Value>(precision::findObserved(twin)).slice(first, count));
     };
-    if (trials.device && failed(executable = trials.buildInFloats(edit)))
+    FailureOr<Executable> executable =
+        trials.device ? trials.buildInFloats(edit) : failure();
+    if (trials.device && failed(executable))
       return failure();
     auto add = [&](const Tensors &inputs, bool &) -> llvm::Error {
       Expected<Tensors> contents =

@@ -27,7 +27,8 @@ Executable::create(ModuleOp module, function_ref<LogicalResult(ModuleOp)> lower,
                               .moveInto(executable.session))
     return report(std::move(error));
   module.walk([&](plan::OutputOp output) {
-    executable.outputTypes.push_back(cast<RankedTensorType>(output.getTensor()));
+    executable.outputTypes.push_back(
+        cast<RankedTensorType>(output.getTensor()));
   });
   return executable;
 }

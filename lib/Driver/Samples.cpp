@@ -85,9 +85,10 @@ static Expected<std::vector<std::string>> listFiles(StringRef folder) {
     return makeError("--calibrate: cannot read the folder {0}: {1}",
                      quote(folder), error.message());
   if (files.empty())
-    return makeError("--calibrate: the folder {0} is empty of samples; expected "
-                     ".npy or .npz files",
-                     quote(folder));
+    return makeError(
+        "--calibrate: the folder {0} is empty of samples; expected "
+        ".npy or .npz files",
+        quote(folder));
   llvm::sort(files);
   for (const std::string &file : files)
     if (!fs::is_regular_file(file))
@@ -112,7 +113,8 @@ Expected<Samples> Samples::open(StringRef folder, mlir::func::FuncOp model) {
     Samples items = samples;
     items.perRun = batches.front();
     for (Input &input : items.inputs)
-      input.type = RankedTensorType::Builder(input.type).dropDim(0).insertDim(1, 0);
+      input.type =
+          RankedTensorType::Builder(input.type).dropDim(0).insertDim(1, 0);
     if (llvm::expectedToOptional(items.readFile(items.files.front())))
       samples = items;
   }
@@ -132,7 +134,8 @@ Expected<Tensors> Samples::read(size_t run) const {
   }
   // The first samples fill up the last batch.
   for (size_t item = 0; item < perRun; ++item) {
-    Expected<Tensors> own = readFile(files[(run * perRun + item) % files.size()]);
+    Expected<Tensors> own =
+        readFile(files[(run * perRun + item) % files.size()]);
     if (!own)
       return own.takeError();
     for (auto [whole, part] : llvm::zip_equal(batch, *own))

@@ -20,8 +20,9 @@ public:
 
   /// Calls `visit` with the inputs of each of the first `runs`, until it fails
   /// or sets `stop`. If that takes long, says how far the `task` has come.
-  llvm::Error forEach(const Twine &task, size_t runs,
-                      function_ref<llvm::Error(Tensors, bool &stop)> visit) const;
+  llvm::Error
+  forEach(const Twine &task, size_t runs,
+          function_ref<llvm::Error(Tensors, bool &stop)> visit) const;
 
 private:
   Expected<Tensors> readFile(const std::string &path) const;

@@ -94,8 +94,9 @@ LogicalResult Search::saveExpected() {
     return report(makeFileError());
   // The device is much faster, and in f32 as good unless the limit is tiny.
   bool needsHost = options.maxError < reference::getTolerance(/*half=*/false);
-  FailureOr<Executable> original;
-  if (!needsHost && failed(original = trials.buildInFloats()))
+  FailureOr<Executable> original =
+      needsHost ? failure() : trials.buildInFloats();
+  if (!needsHost && failed(original))
     return failure();
   auto save = [&](const Tensors &inputs, bool &) -> llvm::Error {
     Expected<Tensors> outputs =
@@ -141,7 +142,8 @@ FailureOr<Measured> Search::measure(const PipelineOptions &pipeline) {
     stop = mix.error > options.maxError;
     return right.takeError();
   };
-  std::rewind(&*expected);
+  if (std::fseek(&*expected, 0, SEEK_SET) != 0)
+    return report(makeFileError());
   if (llvm::Error error =
           trials.samples.forEach("measuring", SIZE_MAX, compare))
     return report(std::move(error));
@@ -282,7 +284,8 @@ FailureOr<Measured> Search::bisect(const Measured &wide,
     PipelineOptions between = narrow;
     for (const Candidate &candidate : ArrayRef(*ranking).take_front(kept))
       between.mix.layers[candidate.layer] = getFloats(wide.pipeline);
-    if (failed(mix = measure(between)))
+    mix = measure(between);
+    if (failed(mix))
       return failure();
     bool isWithin = mix->error <= options.maxError;
     llvm::errs() << llvm::formatv(
@@ -349,8 +352,8 @@ LogicalResult Search::run(PipelineOptions &pipeline) {
   PipelineOptions next = pipeline;
   next.half = next.mix.integers = next.explain = false;
   next.weightBits = 0;
-  FailureOr<Measured> mix;
-  if (failed(saveExpected()) || failed(mix = measure(next)))
+  FailureOr<Measured> mix = failed(saveExpected()) ? failure() : measure(next);
+  if (failed(mix))
     return failure();
   if (mix->error > options.maxError)
     return report(makeError(

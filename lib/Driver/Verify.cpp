@@ -123,12 +123,13 @@ double Verifier::getTolerance(func::FuncOp model) const {
   // One rounding that falls the other way is a whole step of a code.
   if (!model.getOps<QuantizeOp>().empty())
     return 0.1;
-  bool hasHalves =
-      llvm::any_of(model.getResultTypes(),
-                   [](Type type) { return getElementTypeOrSelf(type).isF16(); }) ||
-      llvm::any_of(model.getOps(), [](Operation &op) {
-        return getPrecision(&op) == Precision::F16;
-      });
+  bool hasHalves = llvm::any_of(model.getResultTypes(),
+                                [](Type type) {
+                                  return getElementTypeOrSelf(type).isF16();
+                                }) ||
+                   llvm::any_of(model.getOps(), [](Operation &op) {
+                     return getPrecision(&op) == Precision::F16;
+                   });
   return reference::getTolerance(options.pipeline.half || hasHalves);
 }
 
@@ -201,8 +202,7 @@ LogicalResult Verifier::run() {
     return failure();
 
   llvm::outs() << "device: " << convc_device_name(device) << '\n';
-  double tolerance =
-      std::max(getTolerance(model), getTolerance(asked));
+  double tolerance = std::max(getTolerance(model), getTolerance(asked));
   bool matches = true;
   for (auto [i, value, right, own] :
        llvm::enumerate(*found, *expected, *exact)) {

@@ -90,8 +90,9 @@ struct FormKernelsPass : fusion::impl::FormKernelsPassBase<FormKernelsPass> {
       OpBuilder builder(&op);
       KernelOp kernel = buildKernel(builder, op.getLoc(), op.getResults(),
                                     joinsReaders, IRMapping());
-      kernel.setHalf(takePrecision(kernel).value_or(
- half ? Precision::F16 : Precision::F32) != Precision::F32);
+      kernel.setHalf(takePrecision(kernel).value_or(half ? Precision::F16
+                                                         : Precision::F32) !=
+                     Precision::F32);
       op.replaceAllUsesWith(kernel);
       if (failed(takeSchedule(kernel)))
         return signalPassFailure();

@@ -70,6 +70,8 @@ static double refit(Grid &grid, ArrayRef<float> values,
     qx += weighted * code;
     xx += weighted * value;
   }
+  if (total == 0)
+    return HUGE_VAL;
   double spread = qq - q * q / total, covariance = qx - q * x / total;
   if (spread <= 1e-6 * total || covariance <= 0)
     return HUGE_VAL;
@@ -172,7 +174,8 @@ void precision::correctBias(ProductOp op, const HostTensor &exact,
   GraphBuilder b(builder, op.getLoc());
   if (conv) {
     Value bias = conv.getBias();
-    std::optional<HostTensor> known = bias ? HostTensor::of(bias) : std::nullopt;
+    std::optional<HostTensor> known =
+        bias ? HostTensor::of(bias) : std::nullopt;
     for (int64_t i = 0; known && i < shape.channels; ++i)
       lost[i] += known->get(i);
     Value sum = b.constant(lost, shape.channels, builder.getF32Type());

@@ -22,9 +22,9 @@ std::vector<Histogram::Bin> Histogram::getBins() const {
   for (auto [index, count] : llvm::enumerate(counts))
     if (count > 0) {
       auto bits = static_cast<uint32_t>((2 * index + 1) << (kDroppedBits - 1));
-      bins.push_back({std::clamp(std::bit_cast<float>(bits), extremes.low,
-                                 extremes.high),
-                      static_cast<double>(count)});
+      bins.push_back(
+          {std::clamp(std::bit_cast<float>(bits), extremes.low, extremes.high),
+           static_cast<double>(count)});
     }
   return bins;
 }
@@ -54,7 +54,8 @@ Interval Histogram::findRange() const {
   constexpr float kShrink = 0.96F;
   Interval best = extremes;
   double least = getError(best);
-  for (float Interval::*end : {&Interval::high, &Interval::low, &Interval::high}) {
+  for (float Interval::*end :
+       {&Interval::high, &Interval::low, &Interval::high}) {
     Interval range = best;
     range.*end = extremes.*end;
     for (int i = 0; i < kShares; ++i, range.*end *= kShrink)

@@ -71,7 +71,7 @@ static std::optional<Precision> choose(Operation *op, const Requests &requests,
 }
 
 static void assign(func::FuncOp model, const Requests &requests,
-                       const Mix &mix) {
+                   const Mix &mix) {
   if (mix.calibration)
     mix.calibration->attachTo(model);
   for (Operation &op : model.front().without_terminator()) {

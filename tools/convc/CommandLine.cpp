@@ -171,7 +171,7 @@ static llvm::Error parseShapes(const Texts &texts,
 
 llvm::Error CommandLine::readPrecisions(CompileOptions &options) const {
   bool searches = maxError.getNumOccurrences() > 0;
-  if (searches && !(maxError > 0 && std::isfinite(maxError.getValue())))
+  if (searches && (maxError <= 0 || !std::isfinite(maxError.getValue())))
     return llvm::createStringError("--max-error needs a positive number");
   if (precision == "int8" && !weights.empty())
     return llvm::createStringError(

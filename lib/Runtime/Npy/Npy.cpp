@@ -112,7 +112,8 @@ static std::ifstream openArray(const std::string &path) {
   return file;
 }
 
-static std::vector<uint8_t> readArray(std::istream &file, const convc_port &port) {
+static std::vector<uint8_t> readArray(std::istream &file,
+                                      const convc_port &port) {
   // The port sizes the allocation, so a damaged header cannot make it huge.
   Header header = readHeader(file);
   checkMatch(header, port);

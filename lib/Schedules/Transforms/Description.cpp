@@ -62,7 +62,7 @@ Description schedule::describeKernel(KernelOp kernel,
       .summary = summarize(kernel),
       .location = getLayerLocation(
           kernel, [](Operation *op) { return !isa<ConstantOp>(op); }),
- .precision = findPrecision(kernel)};
+      .precision = findPrecision(kernel)};
   for (Operation *op : getScheduledOps(kernel))
     if (auto product = dyn_cast<ProductOp>(op))
       description.flops += 2 * product.getConvShape().getMultiplies();

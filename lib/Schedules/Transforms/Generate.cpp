@@ -96,7 +96,8 @@ void Generator::addDispatches(const KernelBuilder &b, func::FuncOp function,
         plan, description.location, function.getSymName(), b.getGroups(),
         b.getMemories(), parameters, description.algorithm,
         stringifyLayout(memory.getLayout()),
-        stringifyStorage(memory.getStorage()), stringifyPrecision(description.precision), description.flops / launches,
+        stringifyStorage(memory.getStorage()),
+        stringifyPrecision(description.precision), description.flops / launches,
         description.registers);
   }
 }

@@ -85,8 +85,10 @@ static void pack(const HostTensor &weights, PackingAttr packing, int64_t bits,
 static LogicalResult checkFitsHalf(Operation *op, const HostTensor &weights) {
   for (float value : weights.getValues<float>())
     if (std::abs(value) > kLargestHalf)
-      return op->emitError() << "a weight of " << value << " overflows "
-                             << "f16; compile with --calibrate DIR, which keeps its layer in f32, or with --precision f32";
+      return op->emitError()
+             << "a weight of " << value << " overflows "
+             << "f16; compile with --calibrate DIR, which keeps its layer in "
+                "f32, or with --precision f32";
   return success();
 }
 

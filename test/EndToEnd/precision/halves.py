@@ -1,3 +1,4 @@
+# REQUIRES: opencl
 # RUN: %python %s
 """Calibrating keeps in f32 the layers that halves would break, and no others."""
 

@@ -1,4 +1,4 @@
-# REQUIRES: oclgrind
+# REQUIRES: oclgrind, opencl
 # RUN: %python %s
 """Float models in int8 stay near the original, and fuse as they do in f16."""
 

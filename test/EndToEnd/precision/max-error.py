@@ -1,3 +1,4 @@
+# REQUIRES: opencl
 # RUN: %python %s
 """--max-error widens the layers that do the harm, and reports the true error."""
 

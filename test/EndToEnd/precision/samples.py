@@ -1,3 +1,4 @@
+# REQUIRES: opencl
 # RUN: %python %s
 """A folder of samples works as users save it, and a bad file is named."""
 

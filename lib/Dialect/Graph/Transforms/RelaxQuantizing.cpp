@@ -107,12 +107,17 @@ static void relax(arith::FPToSIOp cast, bool roundByAdding) {
     factor = given;
     x = inner;
   }
-  for (inner = x;; x = inner)
-    if (!(peel<arith::MaxNumFOp>(inner).value_or(NAN) * factor <
-          low - zero + 0.5) &&
-        !(peel<arith::MinNumFOp>(inner = x).value_or(NAN) * factor >
-          high - zero - 0.5))
+  while (true) {
+    Value floored = x, capped = x;
+    if (peel<arith::MaxNumFOp>(floored).value_or(NAN) * factor <
+        low - zero + 0.5)
+      x = floored;
+    else if (peel<arith::MinNumFOp>(capped).value_or(NAN) * factor >
+             high - zero - 0.5)
+      x = capped;
+    else
       break;
+  }
   for (Value passed = round.getOperand(); passed != x && passed.hasOneUse();) {
     Operation *op = passed.getDefiningOp();
     round.setOperand(passed = op->getOperand(0));

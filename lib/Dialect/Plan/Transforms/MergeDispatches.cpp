@@ -143,17 +143,17 @@ void Merging::merge(ArrayRef<Layer> layers) {
   SmallVector<Value> memories =
       buildPersistentKernel(kernel, early, groups, counters);
   b.setInsertionPointAfter(last);
-  auto merged =
-      DispatchOp::create(b, joinLocations(places), kernel.getSymName(), groups,
-                         memories, ArrayRef<int32_t>(), "persistent",
-                         last.getLayout(), last.getStorage(), getWidest(layers), flops);
+  auto merged = DispatchOp::create(
+      b, joinLocations(places), kernel.getSymName(), groups, memories,
+      ArrayRef<int32_t>(), "persistent", last.getLayout(), last.getStorage(),
+      getWidest(layers), flops);
   b.createBlock(&merged.getLayers());
   for (auto [dispatch, own, teams, items, bytes] : layers) {
     auto written = llvm::map_to_vector(own.getArguments(), kernel::isWritten);
     LayerOp::create(b, dispatch.getLoc(), dispatch.getGroups(),
                     dispatch.getMemories(), written, dispatch.getAlgo(),
-                    dispatch.getLayout(), dispatch.getStorage(), dispatch.getPrecision(),
-                    dispatch.getFlops());
+                    dispatch.getLayout(), dispatch.getStorage(),
+                    dispatch.getPrecision(), dispatch.getFlops());
     dispatch.erase();
   }
 }
