@@ -109,8 +109,9 @@ static LogicalResult observe(Trials &trials, precision::Observer &observer) {
           twin,
           ArrayRef<Value>(precision::findObserved(twin)).slice(first, count));
     };
-    FailureOr<Executable> executable =
-        trials.device ? trials.buildInFloats(edit) : failure();
+    FailureOr<Executable> executable;
+    if (trials.device)
+      executable = trials.buildInFloats(edit);
     if (trials.device && failed(executable))
       return failure();
     auto add = [&](const Tensors &inputs, bool &) -> llvm::Error {

@@ -94,8 +94,9 @@ LogicalResult Search::saveExpected() {
     return report(makeFileError());
   // The device is much faster, and in f32 as good unless the limit is tiny.
   bool needsHost = options.maxError < reference::getTolerance(/*half=*/false);
-  FailureOr<Executable> original =
-      needsHost ? failure() : trials.buildInFloats();
+  FailureOr<Executable> original;
+  if (!needsHost)
+    original = trials.buildInFloats();
   if (!needsHost && failed(original))
     return failure();
   auto save = [&](const Tensors &inputs, bool &) -> llvm::Error {
@@ -352,7 +353,9 @@ LogicalResult Search::run(PipelineOptions &pipeline) {
   PipelineOptions next = pipeline;
   next.half = next.mix.integers = next.explain = false;
   next.weightBits = 0;
-  FailureOr<Measured> mix = failed(saveExpected()) ? failure() : measure(next);
+  if (failed(saveExpected()))
+    return failure();
+  FailureOr<Measured> mix = measure(next);
   if (failed(mix))
     return failure();
   if (mix->error > options.maxError)
