@@ -1,4 +1,5 @@
-convc_library(ConvcSupport Support/Diagnostics.cpp Support/Files.cpp
+convc_library(ConvcSupport Support/Diagnostics.cpp Support/Extents.cpp
+  Support/Files.cpp
   Support/Limits.cpp Support/Provenance.cpp Support/Shape.cpp Support/Text.cpp
   LINK ConvcTemporaryFile MLIRIR)
 target_precompile_headers(ConvcSupport PRIVATE Support/Precompiled.h)

@@ -16,7 +16,7 @@
 
 #include <cctype>
 #include <cstring>
-#include <mutex>
+#include <functional>
 
 using namespace convc;
 
@@ -27,9 +27,7 @@ struct Variant {
       : plan(std::move(variant)), session(plan, device, options),
         deviceName(device.name()) {}
 
-  /// Returns the data that it wrote, which may be in `storage`.
-  std::span<const uint8_t> write(size_t index, const Py_buffer &buffer,
-                                 std::vector<uint8_t> &storage) {
+  void write(size_t index, const Py_buffer &buffer) {
     // The format ends in one of the struct module's letters.
     char letter = std::string_view(buffer.format).back();
     char kind = std::strchr("efd", letter) ? 'f'
@@ -38,40 +36,54 @@ struct Variant {
     runtime::ArrayView array = {kind,
                                 static_cast<size_t>(buffer.itemsize),
                                 {buffer.shape, buffer.shape + buffer.ndim},
-                                {static_cast<const uint8_t *>(buffer.buf),
-                                 static_cast<size_t>(buffer.len)}};
+                                getBytes(buffer)};
 
     const convc_port &port = plan.input(index);
     std::string error;
-    if (!runtime::convertArray(array, port, storage, error))
+    if (!runtime::convertArray(array, port, converted.emplace_back(), error))
       throw std::invalid_argument(std::string("input '") + port.name +
                                   "': " + error);
+    session.setInputShape(index, array.shape);
     session.writeInput(index, array.data);
-    return array.data;
   }
 
-  /// Takes the inputs and then the outputs. Returns any warning.
-  std::string run(std::span<const Py_buffer> buffers) {
-    std::lock_guard lock(mutex);
-    size_t inputs = plan.inputCount();
-    std::vector<std::vector<uint8_t>> converted(inputs);
+  void run(std::span<const Py_buffer> inputs) {
+    converted.clear();
+    for (size_t i = 0; i < inputs.size(); ++i)
+      write(i, inputs[i]);
+    convc_status status = convc_session_run(session.get());
+    if (status == CONVC_INVALID_ARGUMENT)
+      throw std::invalid_argument(convc_last_error());
+    check(status);
+    outputs.clear();
+    for (size_t i = 0; i < plan.outputCount(); ++i)
+      outputs.push_back(session.output(i));
+  }
+
+  /// Takes the inputs of that run, and then the outputs. Returns any warning.
+  std::string read(std::span<const Py_buffer> buffers) {
     std::vector<std::span<const uint8_t>> arrays;
-    arrays.reserve(buffers.size());
-    for (size_t i = 0; i < inputs; ++i)
-      arrays.push_back(write(i, buffers[i], converted[i]));
-    session.run();
-    for (size_t i = inputs; i < buffers.size(); ++i) {
-      session.readOutput(i - inputs, buffers[i].buf, buffers[i].len);
-      arrays.emplace_back(static_cast<const uint8_t *>(buffers[i].buf),
-                          buffers[i].len);
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      if (i >= converted.size())
+        session.readOutput(i - converted.size(), buffers[i].buf,
+                           buffers[i].len);
+      bool isConverted = i < converted.size() && !converted[i].empty();
+      arrays.push_back(isConverted ? converted[i] : getBytes(buffers[i]));
     }
     return runtime::describeOverflow(plan.get(), arrays);
+  }
+
+  static std::span<const uint8_t> getBytes(const Py_buffer &buffer) {
+    return {static_cast<const uint8_t *>(buffer.buf),
+            static_cast<size_t>(buffer.len)};
   }
 
   Plan plan;
   Session session;
   std::string deviceName;
-  std::mutex mutex;
+  /// Of the latest run: each input that had another type, and the outputs.
+  std::vector<std::vector<uint8_t>> converted;
+  std::vector<convc_port> outputs;
 };
 } // namespace
 
@@ -122,11 +134,14 @@ static PyObject *makeTuple(size_t count, Make make) {
 }
 
 static PyObject *describe(const convc_port &port) {
-  auto getExtent = [&](size_t i) { return PyLong_FromLongLong(port.shape[i]); };
+  auto list = [&](const int64_t *lengths) {
+    return makeTuple(lengths ? port.rank : 0,
+                     [&](size_t i) { return PyLong_FromLongLong(lengths[i]); });
+  };
   auto type = static_cast<schema::DataType>(port.dtype);
-  return Py_BuildValue("NNN", decode(port.name),
-                       decode(runtime::getDataTypeName(type)),
-                       makeTuple(port.rank, getExtent));
+  return Py_BuildValue("NNNNN", decode(port.name),
+                       decode(runtime::getDataTypeName(type)), list(port.shape),
+                       list(port.min_shape), list(port.steps));
 }
 
 static Variant *getVariant(PyObject *capsule) {
@@ -170,7 +185,11 @@ static PyObject *load(PyObject *, PyObject *arguments) {
                    [&](size_t i) { return wrap(std::move(variants[i])); });
 }
 
-static PyObject *run(PyObject *, PyObject *arguments) {
+/// Calls `body`, unlocked, with the variant and the arrays in `arguments`: its
+/// inputs, and then its outputs if it `hasOutputs`. Returns it, or null.
+template <typename Body>
+static Variant *callWithArrays(PyObject *arguments, bool hasOutputs,
+                               Body body) {
   PyObject *capsule = nullptr, *arrays = nullptr;
   if (!PyArg_ParseTuple(arguments, "OO!", &capsule, &PyTuple_Type, &arrays))
     return nullptr;
@@ -179,7 +198,8 @@ static PyObject *run(PyObject *, PyObject *arguments) {
     return nullptr;
 
   size_t inputs = variant->plan.inputCount();
-  std::vector<Py_buffer> buffers(inputs + variant->plan.outputCount());
+  std::vector<Py_buffer> buffers(
+      inputs + (hasOutputs ? variant->plan.outputCount() : 0));
   bool isFine = true;
   for (size_t i = 0; isFine && i < buffers.size(); ++i) {
     PyObject *array = PyTuple_GetItem(arrays, i);
@@ -187,18 +207,35 @@ static PyObject *run(PyObject *, PyObject *arguments) {
         PyBUF_C_CONTIGUOUS | (i < inputs ? PyBUF_FORMAT : PyBUF_WRITABLE);
     isFine = array && PyObject_GetBuffer(array, &buffers[i], flags) == 0;
   }
-  std::string warning;
-  isFine = isFine && callUnlocked([&] { warning = variant->run(buffers); });
+  isFine = isFine && callUnlocked([&] { body(*variant, buffers); });
   // Not in a destructor: at exit, a daemon thread is unwound without the lock.
   for (Py_buffer &buffer : buffers)
     PyBuffer_Release(&buffer);
-  return isFine ? decode(warning) : nullptr;
+  return isFine ? variant : nullptr;
+}
+
+static PyObject *run(PyObject *, PyObject *arguments) {
+  const Variant *own = callWithArrays(arguments, /*hasOutputs=*/false,
+                                      std::mem_fn(&Variant::run));
+  auto getOutput = [&](size_t i) { return describe(own->outputs[i]); };
+  return own ? makeTuple(own->outputs.size(), getOutput) : nullptr;
+}
+
+static PyObject *readOutputs(PyObject *, PyObject *arguments) {
+  std::string warning;
+  auto read = [&](Variant &own, std::span<const Py_buffer> buffers) {
+    warning = own.read(buffers);
+  };
+  return callWithArrays(arguments, /*hasOutputs=*/true, read) ? decode(warning)
+                                                              : nullptr;
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 PyMODINIT_FUNC PyInit__runtime() {
-  static PyMethodDef methods[] = {
-      {"load", load, METH_VARARGS}, {"run", run, METH_VARARGS}, {}};
+  static PyMethodDef methods[] = {{"load", load, METH_VARARGS},
+                                  {"run", run, METH_VARARGS},
+                                  {"read", readOutputs, METH_VARARGS},
+                                  {}};
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_runtime", nullptr,
                                    -1, methods};
   errorType = PyErr_NewExceptionWithDoc("convc.Error",

@@ -2,6 +2,7 @@
 
 #include "convc/Backends/PlanWriter.h"
 
+#include "SizeTables.h"
 #include "WeightSection.h"
 
 #include "convc/Backends/Backend.h"
@@ -30,13 +31,20 @@ static DataType getDataType(Type type) {
 }
 
 namespace {
+struct KernelSet {
+  plan::ProgramOp program;
+  /// Absent in a static model.
+  std::optional<graph::Sizes> sizes;
+};
+
 /// Adds one variant to a file. Its public functions are steps, in order, and
 /// `writeVariants` takes all variants through one step before the next.
 class PlanWriter {
 public:
-  PlanWriter(const PlanVariant &variant, plan::ProgramOp program, Target target,
-             flatbuffers::FlatBufferBuilder &builder, WeightSection &weights)
-      : variant(variant), program(program), target(std::move(target)),
+  PlanWriter(const PlanVariant &variant, std::vector<KernelSet> sets,
+             Target target, flatbuffers::FlatBufferBuilder &builder,
+             WeightSection &weights)
+      : variant(variant), sets(std::move(sets)), target(std::move(target)),
         builder(builder), weights(weights) {}
 
   template <typename MemoryType>
@@ -48,10 +56,11 @@ public:
 
 private:
   template <typename Op>
-  std::vector<Offset<schema::Port>> addPorts(Space space);
+  Offset<Vector<Offset<schema::Port>>> addPorts(Space space);
   int64_t addImage(kernel::ImageType type, int64_t dataOffset);
   void placeScratch();
-  LogicalResult addKernels();
+  LogicalResult addKernels(plan::ProgramOp program);
+  LogicalResult addDispatches(plan::ProgramOp program);
   Offset<schema::Argument> addArgument(Value memory, bool isWritten,
                                        int64_t binding = 0,
                                        bool isOffsetOnly = false,
@@ -60,13 +69,14 @@ private:
   template <typename Op>
   Offset<schema::Dispatch>
   describe(Op op, uint32_t kernel, const Arguments &arguments, int64_t clock,
-           const std::vector<Offset<schema::Dispatch>> *layers = nullptr);
+           const std::vector<Offset<schema::Dispatch>> *layers = nullptr,
+           ArrayRef<int64_t> limit = {});
   Offset<schema::Dispatch> addDispatch(plan::DispatchOp op,
                                        func::FuncOp kernel);
   Offset<Vector<Offset<schema::Binary>>> addBinaries();
 
   const PlanVariant &variant;
-  plan::ProgramOp program;
+  std::vector<KernelSet> sets;
   Target target;
   const Backend &backend = Backend::of(target);
   flatbuffers::FlatBufferBuilder &builder;
@@ -76,7 +86,9 @@ private:
   SymbolTableCollection symbols;
   std::vector<Offset<schema::Image>> images;
   std::vector<Offset<schema::Kernel>> kernels;
-  llvm::StringMap<uint32_t> kernelNumbers;
+  std::vector<Offset<schema::Dispatch>> dispatches;
+  DenseMap<Operation *, uint32_t> kernelNumbers;
+  int64_t arenaBytes = 0;
   Requirements needs;
   /// What the variant's table refers to.
   struct {
@@ -87,22 +99,59 @@ private:
     Offset<Vector<Offset<schema::Image>>> images;
     Offset<Vector<Offset<schema::Dispatch>>> dispatches;
     Offset<Vector<Offset<schema::Binary>>> binaries;
+    Offset<schema::Sizes> sizes;
   } contents;
 };
 } // namespace
 
+/// The sets share their ports, which have the greatest length of any along each
+/// axis.
 template <typename Op>
-std::vector<Offset<schema::Port>> PlanWriter::addPorts(Space space) {
-  std::vector<Offset<schema::Port>> ports;
-  for (Op op : program.getOps<Op>()) {
-    places[op] = {space, std::ssize(ports)};
-    auto type = cast<ShapedType>(op.getTensor());
-    auto name = builder.CreateString(op.getName().str());
-    auto shape = builder.CreateVector(type.getShape().vec());
-    ports.push_back(schema::CreatePort(
-        builder, name, getDataType(type.getElementType()), shape));
+Offset<Vector<Offset<schema::Port>>> PlanWriter::addPorts(Space space) {
+  struct Port {
+    std::string name;
+    DataType type;
+    std::vector<int64_t> shape;
+  };
+  bool isInput = space == Space::Input;
+  const std::optional<graph::Sizes> &largest = sets.back().sizes;
+  std::vector<Port> all;
+  if (largest) {
+    all.resize((isInput ? largest->inputs : largest->outputs).size());
+    all.push_back(
+        {isInput ? "convc.extents" : "convc.counts", DataType::I32, {0}});
+    if (isInput)
+      all.push_back({"convc.masks", DataType::U8, {0}});
   }
-  return ports;
+  for (auto &[program, sizes] : sets)
+    for (size_t index = 0; Op op : program.template getOps<Op>()) {
+      if (sizes && isInput && index == sizes->inputs.size() &&
+          sizes->values.empty())
+        ++index;
+      all.resize(std::max(all.size(), index + 1));
+      auto &[name, type, shape] = all[index];
+      auto own = cast<ShapedType>(op.getTensor());
+      name = op.getName();
+      type = getDataType(own.getElementType());
+      shape.resize(own.getRank());
+      for (auto [length, other] : llvm::zip_equal(shape, own.getShape()))
+        length = std::max(length, other);
+      places[op] = {space, static_cast<int64_t>(index++)};
+    }
+
+  std::vector<Offset<schema::Port>> ports;
+  for (const auto &[name, type, shape] : all) {
+    auto text = builder.CreateString(name);
+    auto lengths = builder.CreateVector(shape);
+    Offset<Vector<int32_t>> dimensions;
+    if (largest && isInput && ports.size() < largest->inputs.size())
+      if (const Shape &own = largest->inputs[ports.size()];
+          llvm::count(own, -1) < std::ssize(own))
+        dimensions = addIntegers(builder, own);
+    ports.push_back(
+        schema::CreatePort(builder, text, type, lengths, dimensions));
+  }
+  return builder.CreateVector(ports);
 }
 
 int64_t PlanWriter::addImage(kernel::ImageType type, int64_t dataOffset) {
@@ -114,29 +163,42 @@ int64_t PlanWriter::addImage(kernel::ImageType type, int64_t dataOffset) {
 
 template <typename MemoryType>
 void PlanWriter::placeWeights() {
-  for (plan::WeightsOp op : program.getOps<plan::WeightsOp>()) {
-    if (!isa<MemoryType>(op.getType()))
-      continue;
-    int64_t offset = weights.add(op.getValue());
-    auto image = dyn_cast<kernel::ImageType>(op.getType());
-    places[op] = image ? Place{Space::Image, addImage(image, offset)}
-                       : Place{Space::Weights, 0, offset};
-  }
+  for (KernelSet &set : sets)
+    for (plan::WeightsOp op : set.program.getOps<plan::WeightsOp>()) {
+      if (!isa<MemoryType>(op.getType()))
+        continue;
+      int64_t offset = weights.add(op.getValue());
+      auto image = dyn_cast<kernel::ImageType>(op.getType());
+      places[op] = image ? Place{Space::Image, addImage(image, offset)}
+                         : Place{Space::Weights, 0, offset};
+    }
 }
 
 void PlanWriter::placeScratch() {
-  DenseMap<int64_t, int64_t> pool;
-  for (plan::AllocOp op : program.getOps<plan::AllocOp>()) {
-    auto place = static_cast<int64_t>(op.getPlace().value_or(0));
-    auto image = dyn_cast<kernel::ImageType>(op.getType());
-    if (image && !pool.contains(place))
-      pool[place] = addImage(image, -1);
-    places[op] = image ? Place{Space::Image, pool[place]}
-                       : Place{Space::Arena, 0, place};
+  for (KernelSet &set : sets)
+    arenaBytes = std::max<int64_t>(arenaBytes, *set.program.getArenaBytes());
+  for (KernelSet &set : sets) {
+    DenseMap<int64_t, int64_t> pool;
+    for (plan::AllocOp op : set.program.getOps<plan::AllocOp>()) {
+      auto place = static_cast<int64_t>(op.getPlace().value_or(0));
+      auto image = dyn_cast<kernel::ImageType>(op.getType());
+      if (image && !pool.contains(place))
+        pool[place] = addImage(image, -1);
+      // The sets take turns in one arena, so what lasts between runs goes after
+      // it.
+      if (op.getPersistent() && sets.size() > 1)
+        place = std::exchange(
+            arenaBytes,
+            arenaBytes +
+                roundUp(cast<kernel::BufferType>(op.getType()).getBytes(),
+                        plan::kAlignment));
+      places[op] = image ? Place{Space::Image, pool[place]}
+                         : Place{Space::Arena, 0, place};
+    }
   }
 }
 
-LogicalResult PlanWriter::addKernels() {
+LogicalResult PlanWriter::addKernels(plan::ProgramOp program) {
   for (auto kernel : program->getBlock()->getOps<func::FuncOp>()) {
     FailureOr<std::string> text = backend.printKernel(kernel, target, needs);
     if (failed(text))
@@ -144,7 +206,7 @@ LogicalResult PlanWriter::addKernels() {
     FailureOr<KernelLimits> limits = backend.measure(kernel, target);
     if (failed(limits))
       return failure();
-    kernelNumbers[kernel.getSymName()] = kernels.size();
+    kernelNumbers[kernel] = kernels.size();
     kernels.push_back(schema::CreateKernelDirect(
         builder, kernel.getSymName().str().c_str(), text->c_str(),
         kernel::getWorkgroupSize(kernel), limits->localBytes,
@@ -173,7 +235,8 @@ template <typename Op>
 Offset<schema::Dispatch>
 PlanWriter::describe(Op op, uint32_t kernel, const Arguments &arguments,
                      int64_t clock,
-                     const std::vector<Offset<schema::Dispatch>> *layers) {
+                     const std::vector<Offset<schema::Dispatch>> *layers,
+                     ArrayRef<int64_t> limit) {
   std::vector<Offset<flatbuffers::String>> fused, reasons;
   for (const std::string &node : describeFused(op.getLoc()))
     fused.push_back(builder.CreateSharedString(node));
@@ -184,7 +247,8 @@ PlanWriter::describe(Op op, uint32_t kernel, const Arguments &arguments,
       describeLocation(op.getLoc()).c_str(), op.getAlgo().str().c_str(),
       op.getLayout().str().c_str(), op.getStorage().str().c_str(),
       op.getFlops(), &fused, &reasons, layers, clock,
-      op.getPrecision().empty() ? nullptr : op.getPrecision().str().c_str());
+      op.getPrecision().empty() ? nullptr : op.getPrecision().str().c_str(),
+      addLimit(builder, limit));
 }
 
 Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,
@@ -199,9 +263,9 @@ Offset<schema::Dispatch> PlanWriter::addDispatch(plan::DispatchOp op,
         kernel::isConstant(parameter)));
   for (int32_t value : op.getParameters())
     arguments.push_back(schema::CreateArgument(builder, Space::Integer, value));
-  uint32_t number = kernelNumbers.at(op.getKernel());
+  uint32_t number = kernelNumbers.at(kernel);
   if (!isMerged)
-    return describe(op, number, arguments, 0);
+    return describe(op, number, arguments, 0, nullptr, op.getLimit());
 
   auto locateClock = [&](int64_t line) {
     return places.at(op.getMemories().front()).offset +
@@ -230,14 +294,7 @@ Offset<Vector<Offset<schema::Binary>>> PlanWriter::addBinaries() {
   return binaries.empty() ? 0 : builder.CreateVector(binaries);
 }
 
-LogicalResult PlanWriter::addContents() {
-  contents.inputs = builder.CreateVector(addPorts<plan::InputOp>(Space::Input));
-  contents.outputs =
-      builder.CreateVector(addPorts<plan::OutputOp>(Space::Output));
-  placeScratch();
-  if (failed(addKernels()))
-    return failure();
-  std::vector<Offset<schema::Dispatch>> dispatches;
+LogicalResult PlanWriter::addDispatches(plan::ProgramOp program) {
   for (plan::DispatchOp op : program.getOps<plan::DispatchOp>()) {
     auto kernel =
         symbols.lookupNearestSymbolFrom<func::FuncOp>(op, op.getKernelAttr());
@@ -246,6 +303,30 @@ LogicalResult PlanWriter::addContents() {
     if (failed(backend.checkDispatch(op, kernel, memories, target)))
       return failure();
     dispatches.push_back(addDispatch(op, kernel));
+  }
+  return success();
+}
+
+LogicalResult PlanWriter::addContents() {
+  contents.inputs = addPorts<plan::InputOp>(Space::Input);
+  contents.outputs = addPorts<plan::OutputOp>(Space::Output);
+  placeScratch();
+  std::vector<Offset<schema::KernelSet>> tables;
+  for (auto &[program, sizes] : sets) {
+    int64_t earlier = std::ssize(dispatches);
+    if (failed(addKernels(program)) || failed(addDispatches(program)))
+      return failure();
+    if (!sizes)
+      continue;
+    auto table =
+        addKernelSet(builder, *sizes, std::ssize(dispatches) - earlier);
+    if (failed(table))
+      return program.emitError("its arithmetic on shapes exceeds 32 bits");
+    tables.push_back(*table);
+  }
+  if (!tables.empty()) {
+    contents.sizes = addSizes(builder, sets.back().sizes->dimensions, tables);
+    needs.features.emplace(runtime::kRangesFeature);
   }
   contents.dispatches = builder.CreateVector(dispatches);
   contents.kernels = builder.CreateVector(kernels);
@@ -267,27 +348,34 @@ PlanWriter::addTable(int64_t weightsOffset, int64_t bufferBytes,
   return schema::CreatePlan(
       builder, runtime::kFormatVersion, contents.target, contents.features,
       contents.inputs, contents.outputs, contents.preamble, contents.kernels,
-      contents.images, contents.dispatches, program.getArenaBytes().value_or(0),
-      weightsOffset, weights.getBytes(), bufferBytes, peakFlops,
-      target.bandwidthGBs * 1e9, contents.binaries, variants, backend.id);
+      contents.images, contents.dispatches, arenaBytes, weightsOffset,
+      weights.getBytes(), bufferBytes, peakFlops, target.bandwidthGBs * 1e9,
+      contents.binaries, variants, backend.id, contents.sizes);
 }
 
 LogicalResult convc::writeVariants(ArrayRef<PlanVariant> variants,
                                    raw_ostream &os) {
   flatbuffers::FlatBufferBuilder builder;
-  WeightSection weights(/*shareEqual=*/variants.size() > 1);
+  WeightSection weights(/*shareEqual=*/variants.size() > 1 ||
+                        variants.front().sets.size() > 1);
   std::deque<PlanWriter> writers;
   for (const PlanVariant &variant : variants) {
-    ModuleOp module = variant.module;
-    auto programs = module.getOps<plan::ProgramOp>();
-    if (!llvm::hasSingleElement(programs) ||
-        !(*programs.begin()).getArenaBytes())
-      return module.emitError(
-          "expected one plan.program, with its memory planned");
-    FailureOr<Target> target = Target::of(module);
+    std::vector<KernelSet> sets;
+    for (ModuleOp module : variant.sets) {
+      auto programs = module.getOps<plan::ProgramOp>();
+      if (!llvm::hasSingleElement(programs) ||
+          !(*programs.begin()).getArenaBytes())
+        return module.emitError(
+            "expected one plan.program, with its memory planned");
+      FailureOr<std::optional<graph::Sizes>> sizes = graph::Sizes::of(module);
+      if (failed(sizes))
+        return failure();
+      sets.push_back({*programs.begin(), *sizes});
+    }
+    FailureOr<Target> target = Target::of(variant.sets.front());
     if (failed(target))
       return failure();
-    writers.emplace_back(variant, *programs.begin(), *target, builder, weights);
+    writers.emplace_back(variant, std::move(sets), *target, builder, weights);
   }
 
   // All variants have one buffer of weights, which ends where the images start.
@@ -320,5 +408,5 @@ LogicalResult convc::writeVariants(ArrayRef<PlanVariant> variants,
 }
 
 LogicalResult convc::writePlan(ModuleOp module, raw_ostream &os) {
-  return writeVariants(PlanVariant{module}, os);
+  return writeVariants(PlanVariant{{module}}, os);
 }

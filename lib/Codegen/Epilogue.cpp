@@ -74,6 +74,8 @@ void Output::store(ArrayRef<Fragment> fragments) const {
     Fragment &own =
         inTensor.emplace_back(Fragment{applyMap(toResult, lanes), value});
     own.value = evaluate(first, own, {value});
+    if (stored)
+      llvm::append_range(*stored, own.lanes);
     finished.push_back({lanes, own.value});
   }
   first.result.store(finished);

@@ -111,6 +111,7 @@ KernelBuilder::Ids KernelBuilder::launch(int64_t groupCount, int64_t items,
                   count - 1);
   };
   Index group = id(kernel::Id::Group, groups);
+  groupId = group.getAtom();
   if (subgroupSize == 1)
     return {group, id(kernel::Id::Item, items)};
   kernel->setAttr(kernel::kSubgroupsAttr, builder.getUnitAttr());
@@ -170,8 +171,10 @@ Index KernelBuilder::min(const Index &index, int64_t limit, StringRef name) {
   if (index.getMax() <= limit)
     return index;
   Val value = materialize(index);
-  return symbol(value.min(materialize(limit)).named(name),
-                std::min(index.getMin(), limit), limit);
+  Index least = symbol(value.min(materialize(limit)).named(name),
+                       std::min(index.getMin(), limit), limit);
+  unclamped.try_emplace(least.getAtom(), index);
+  return least;
 }
 
 SmallVector<Index, 4> KernelBuilder::split(const Index &index,

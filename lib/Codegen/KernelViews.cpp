@@ -176,11 +176,12 @@ Output KernelViews::getOutput(ComputeOp op, const ConvShape &space,
   };
   Output output(b, describe(op, op.getExtras(), result),
                 mapToResult(op, space));
-  if (op == kernel.getRoot())
-    for (Value further : kernel.getYielded().drop_front()) {
-      auto map = further.getDefiningOp<ComputeOp>();
-      output.addResult(
-          describe(map, map->getOperands(), get(further, "output")));
-    }
+  if (op != kernel.getRoot())
+    return output;
+  output.record(stored);
+  for (Value further : kernel.getYielded().drop_front()) {
+    auto map = further.getDefiningOp<ComputeOp>();
+    output.addResult(describe(map, map->getOperands(), get(further, "output")));
+  }
   return output;
 }

@@ -7,6 +7,7 @@ convc_library(ConvcGraph
   Graph/IR/HostTensor.cpp
   Graph/IR/Kernels.cpp
   Graph/IR/Layout.cpp
+  Graph/IR/Sizes.cpp
   Graph/IR/ViewOps.cpp
   LINK ConvcSupport MLIRArithDialect MLIRDialectUtils MLIRFuncDialect
        MLIRMathDialect)

@@ -49,6 +49,8 @@ convc::readInputValue(const ImportOptions::InputValue &value, Type element) {
 }
 
 double convc::getError(const HostTensor &found, const HostTensor &expected) {
+  if (found.getShape() != expected.getShape() || expected.size() == 0)
+    return found.getShape() == expected.getShape() ? 0 : HUGE_VAL;
   double difference = 0, norm = 0;
   for (int64_t i = 0, e = expected.size(); i < e; ++i) {
     double a = found.get(i), b = expected.get(i);

@@ -7,6 +7,7 @@ convc_library(ConvcDriver
   Compile.cpp
   Compiler.cpp
   Executable.cpp
+  KernelSets.cpp
   Output.cpp
   Pipeline.cpp
   Probes.cpp

@@ -2,6 +2,9 @@
 
 #include "Calibrate.h"
 
+#include "KernelSets.h"
+
+#include "convc/Dialect/Graph/IR/Sizes.h"
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 #include "convc/Driver/Output.h"
 #include "convc/Driver/Workgroups.h"
@@ -58,6 +61,8 @@ LogicalResult Trials::open() {
 FailureOr<Executable> Trials::build(const PipelineOptions &pipeline,
                                     Edit edit) {
   auto lower = [&](ModuleOp twin) {
+    // An edit changes the ports.
+    Sizes::removeFrom(twin);
     return runPipeline(twin, pipeline, [&](StringRef phase) {
       if (edit && phase == "simplify")
         edit(*getModel(twin));
@@ -147,7 +152,13 @@ static void widenUnfit(Trials &trials, const precision::Observer &observer,
 FailureOr<CompileOptions> convc::calibrate(const CompileOptions &options) {
   if (options.samples.empty())
     return options;
-  Trials trials(options);
+  FailureOr<CompileOptions> fixed =
+      fixShapes(options, [&](size_t, const std::string &name) {
+        return Samples::findShape(options.samples, name);
+      });
+  if (failed(fixed))
+    return failure();
+  Trials trials(*fixed);
   if (failed(trials.open()))
     return failure();
   precision::Observer observer(trials.model);

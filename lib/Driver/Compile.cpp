@@ -1,14 +1,17 @@
 //===- Compile.cpp - convc compile ----------------------------------------===//
 //
 // A plan holds one variant of the model for each set of input shapes. Each is
-// imported, tuned and lowered by itself, and they meet only in the file.
+// imported, tuned and lowered by itself, and they share the packings of
+// weights.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Calibrate.h"
+#include "KernelSets.h"
 
 #include "convc/Backends/PlanWriter.h"
 #include "convc/Dialect/Graph/IR/Graph.h"
+#include "convc/Dialect/Graph/IR/Sizes.h"
 #include "convc/Driver/Commands.h"
 #include "convc/Driver/Compiler.h"
 #include "convc/Driver/Output.h"
@@ -62,12 +65,29 @@ splitVariants(const CompileOptions &options) {
   return each;
 }
 
-static llvm::Error checkDistinct(ArrayRef<PlanVariant> variants) {
+static ValueRange getOwnInputs(ModuleOp module) {
+  ValueRange all = graph::getModel(module)->getArguments();
+  std::optional<graph::Sizes> sizes = *graph::Sizes::of(module);
+  return sizes ? all.take_front(sizes->inputs.size()) : all;
+}
+
+static llvm::Error checkDistinct(const std::deque<KernelSets> &variants) {
   llvm::StringMap<size_t> seen;
   for (auto [index, variant] : llvm::enumerate(variants)) {
     SmallVector<std::string> shapes;
-    for (Value input : graph::getModel(variant.module)->getArguments())
-      shapes.push_back(formatShape(getShape(input)));
+    std::optional<graph::Sizes> sizes = *graph::Sizes::of(variant.getLargest());
+    for (auto [i, input] :
+         llvm::enumerate(getOwnInputs(variant.getLargest()))) {
+      SmallVector<std::string> lengths;
+      for (auto [axis, length] : llvm::enumerate(getShape(input))) {
+        int64_t dimension = sizes ? sizes->inputs[i][axis] : -1;
+        lengths.push_back(dimension < 0
+                              ? std::to_string(length)
+                              : sizes->dimensions[dimension].range.format());
+      }
+      shapes.push_back(lengths.empty() ? formatShape({})
+                                       : llvm::join(lengths, "x"));
+    }
     std::string all = llvm::join(shapes, ",");
     if (!seen.try_emplace(all, index).second)
       return makeError("variants {0} and {1} both take {2}; drop a --variant, "
@@ -97,7 +117,7 @@ static void explainVariant(size_t number,
 /// application would build them, which also shows that they fit the device.
 static LogicalResult addBinaries(PlanVariant &variant,
                                  const convc_device *device) {
-  FailureOr<runtime::PlanPtr> plan = loadPlan(variant.module);
+  FailureOr<runtime::PlanPtr> plan = loadPlan(variant);
   if (failed(plan))
     return failure();
   Expected<runtime::SessionPtr> session = createSession(plan->get(), device);
@@ -105,7 +125,7 @@ static LogicalResult addBinaries(PlanVariant &variant,
           session
               ? check(runtime::getBinaries(session->get(), variant.binaries))
               : session.takeError())
-    return variant.module.emitError("cannot embed binaries: ")
+    return variant.sets.back().emitError("cannot embed binaries: ")
            << toString(std::move(error));
   variant.device = convc_device_name(device);
   return success();
@@ -123,32 +143,52 @@ LogicalResult convc::runCompile(const CompileOptions &options,
   FailureOr<CompileOptions> calibrated = calibrate(options);
   if (failed(calibrated))
     return failure();
-  std::vector<CompileOptions> each = splitVariants(*calibrated);
+  std::vector<CompileOptions> each;
+  SmallVector<size_t> counts;
+  for (const CompileOptions &variant : splitVariants(*calibrated)) {
+    FailureOr<std::vector<CompileOptions>> sets = splitRanges(variant);
+    if (failed(sets))
+      return failure();
+    llvm::append_range(each, *sets);
+    counts.push_back(sets->size());
+  }
   FailureOr<std::vector<Setup>> setups = choose(each);
   if (failed(setups))
     return failure();
 
   // Every shape is imported first, so that a wrong one is refused quickly.
-  std::deque<Compiler> compilers;
-  std::vector<OwningOpRef<ModuleOp>> modules;
-  std::vector<PlanVariant> variants;
-  for (auto [variant, setup] : llvm::zip(each, *setups)) {
-    modules.push_back(compilers.emplace_back(variant, setup).import());
-    if (!modules.back()) {
-      if (!variants.empty())
-        explainVariant(variants.size(), variant.import.inputShapes,
-                       graph::getModel(*modules.front())->getNumArguments());
+  std::deque<KernelSets> all;
+  for (size_t first = 0; size_t count : counts) {
+    if (failed(
+            all.emplace_back().import(ArrayRef(each).slice(first, count),
+                                      ArrayRef(*setups).slice(first, count)))) {
+      if (all.size() > 1)
+        explainVariant(all.size() - 1, each[first].import.inputShapes,
+                       getOwnInputs(all.front().getLargest()).size());
       return failure();
     }
-    variants.push_back({*modules.back()});
+    first += count;
   }
-  if (llvm::Error error = checkDistinct(variants))
+  if (llvm::Error error = checkDistinct(all))
     return report(std::move(error));
 
-  for (auto [compiler, variant] : llvm::zip(compilers, variants))
-    if (failed(compiler.lower(variant.module)) ||
-        (*device && failed(addBinaries(variant, device->get()))))
+  // The largest takes longest, so it has the first choice of packings.
+  auto order = llvm::to_vector(llvm::make_pointer_range(all));
+  std::ranges::stable_sort(order, std::greater(), [](KernelSets *own) {
+    return llvm::sum_of(
+        llvm::map_range(getOwnInputs(own->getLargest()), [](Value input) {
+          return countElements(getShape(input));
+        }));
+  });
+  std::optional<selection::Packings> packings;
+  if (each.size() > 1)
+    packings.emplace();
+  for (KernelSets *own : order)
+    if (failed(own->lower(packings)) ||
+        (*device && failed(addBinaries(own->variant, device->get()))))
       return failure();
+  auto variants =
+      llvm::map_to_vector<0>(all, std::mem_fn(&KernelSets::variant));
   auto write = [&](raw_ostream &os) { return writeVariants(variants, os); };
   return writeFile(output, write);
 }

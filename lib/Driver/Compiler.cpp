@@ -18,14 +18,16 @@ Compiler::Compiler(const CompileOptions &options, Setup setup)
   context.appendDialectRegistry(registry);
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
-    if (printsRemarks || diagnostic.getSeverity() == DiagnosticSeverity::Error)
+    // A note stands alone only after an error.
+    if (printsRemarks || llvm::is_contained({DiagnosticSeverity::Error,
+                                             DiagnosticSeverity::Note},
+                                            diagnostic.getSeverity()))
       printDiagnostic(diagnostic, this->options.model, llvm::errs());
   });
 }
 
 OwningOpRef<ModuleOp> Compiler::import() {
-  OwningOpRef<ModuleOp> module =
-      importModel(options.model, options.import, context);
+  OwningOpRef<ModuleOp> module = importAlone();
   if (!module)
     return nullptr;
   if (setup.attachChoices)
@@ -66,8 +68,14 @@ static LogicalResult dumpKernels(StringRef folder, ModuleOp module) {
   return success();
 }
 
-LogicalResult Compiler::lower(ModuleOp module) {
-  auto observe = [&](StringRef phase) { return dumpPhase(phase, module); };
+LogicalResult Compiler::lower(ModuleOp module, selection::Packings *packings) {
+  if (packings)
+    packings->attachTo(*graph::getModel(module));
+  auto observe = [&](StringRef phase) {
+    if (packings && phase == "select")
+      *packings = *selection::Packings::of(*graph::getModel(module));
+    return dumpPhase(phase, module);
+  };
   if (failed(observe("import")) ||
       failed(runPipeline(module, options.pipeline, observe)))
     return failure();

@@ -15,7 +15,12 @@ Executable::create(ModuleOp module, function_ref<LogicalResult(ModuleOp)> lower,
                    const convc_device *device) {
   if (!module || failed(lower(module)))
     return failure();
-  FailureOr<runtime::PlanPtr> plan = loadPlan(module);
+  return create(PlanVariant{{module}}, device);
+}
+
+FailureOr<Executable> Executable::create(const PlanVariant &variant,
+                                         const convc_device *device) {
+  FailureOr<runtime::PlanPtr> plan = loadPlan(variant);
   if (failed(plan))
     return failure();
   // This plan's kernels would only crowd the user's out of the cache.
@@ -26,25 +31,37 @@ Executable::create(ModuleOp module, function_ref<LogicalResult(ModuleOp)> lower,
   if (llvm::Error error = createSession(executable.getPlan(), device, &uncached)
                               .moveInto(executable.session))
     return report(std::move(error));
-  module.walk([&](plan::OutputOp output) {
+  variant.sets.back()->walk([&](plan::OutputOp output) {
     executable.outputTypes.push_back(
-        cast<RankedTensorType>(output.getTensor()));
+        cast<mlir::ShapedType>(output.getTensor()).getElementType());
   });
+  executable.outputTypes.truncate(
+      convc_plan_output_count(executable.getPlan()));
   return executable;
 }
 
 Expected<Tensors> Executable::run(ArrayRef<HostTensor> inputs) const {
-  for (auto [i, input] : llvm::enumerate(inputs))
+  for (auto [i, input] : llvm::enumerate(inputs)) {
+    convc_shape shape = {input.getShape().size(), input.getShape().data()};
+    if (llvm::Error error =
+            check(convc_session_set_input_shape(session.get(), i, shape)))
+      return error;
     if (llvm::Error error = check(
             convc_session_write_input(session.get(), i, input.getBytes().data(),
                                       input.getBytes().size())))
       return error;
+  }
   if (llvm::Error error = check(convc_session_run(session.get())))
     return error;
   Tensors outputs;
   for (auto [i, type] : llvm::enumerate(outputTypes)) {
+    const convc_port *port = nullptr;
+    if (llvm::Error error =
+            check(convc_session_output(session.get(), i, &port)))
+      return error;
     MutableArrayRef<char> bytes =
-        outputs.emplace_back(type.getShape(), type.getElementType()).getBytes();
+        outputs.emplace_back(ArrayRef(port->shape, port->rank), type)
+            .getBytes();
     if (llvm::Error error = check(convc_session_read_output(
             session.get(), i, bytes.data(), bytes.size())))
       return error;

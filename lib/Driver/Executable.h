@@ -18,13 +18,18 @@ public:
   create(ModuleOp module, function_ref<LogicalResult(ModuleOp)> lower,
          const convc_device *device);
 
+  /// The same for kernel sets that are lowered already.
+  static FailureOr<Executable> create(const PlanVariant &variant,
+                                      const convc_device *device);
+
   const convc_plan *getPlan() const { return plan.get(); }
+  /// The outputs have their actual shapes.
   Expected<Tensors> run(ArrayRef<graph::HostTensor> inputs) const;
 
 private:
   runtime::PlanPtr plan;
   runtime::SessionPtr session;
-  SmallVector<RankedTensorType> outputTypes;
+  SmallVector<Type> outputTypes;
 };
 
 /// Returns what the host computes for the `tensors` of `model`.

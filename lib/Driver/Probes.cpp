@@ -30,7 +30,7 @@ static FailureOr<runtime::PlanPtr> compile(const Target &target,
   target.attachTo(*module);
   if (failed(runPipeline(*module, {})))
     return failure();
-  return loadPlan(*module);
+  return loadPlan(PlanVariant{{*module}});
 }
 
 template <typename Factor, typename Sum>

@@ -61,10 +61,10 @@ Expected<runtime::PlanPtr> convc::loadPlan(StringRef bytes) {
                                   bytes.size());
 }
 
-FailureOr<runtime::PlanPtr> convc::loadPlan(ModuleOp module) {
+FailureOr<runtime::PlanPtr> convc::loadPlan(const PlanVariant &variant) {
   std::string file;
   llvm::raw_string_ostream os(file);
-  if (failed(writePlan(module, os)))
+  if (failed(writeVariants(variant, os)))
     return failure();
   return reported(loadPlan(file));
 }

@@ -3,6 +3,7 @@
 #include "Samples.h"
 
 #include "convc/Runtime/Clock.h"
+#include "convc/Runtime/Npy.h"
 #include "convc/Support/Diagnostics.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -19,10 +20,10 @@ static bool isArchive(StringRef path) {
   return path.ends_with_insensitive(".npz");
 }
 
-/// Reads the array `name` of an .npz file.
-static Expected<HostTensor> readMember(const std::string &path,
-                                       const std::string &name,
-                                       RankedTensorType type) {
+/// Extracts the array `name` of an .npz file, as far as that many `elements`
+/// take.
+static Expected<std::stringstream>
+extract(const std::string &path, const std::string &name, int64_t elements) {
   std::unique_ptr<void, decltype(&unzClose)> archive(unzOpen64(path.c_str()),
                                                      unzClose);
   if (!archive)
@@ -35,7 +36,7 @@ static Expected<HostTensor> readMember(const std::string &path,
 
   // An array that is larger than any right one shows that in its header.
   std::array<char, 1 << 16> chunk;
-  int64_t room = 8 * type.getNumElements() + std::ssize(chunk);
+  int64_t room = 8 * elements + std::ssize(chunk);
   std::stringstream contents;
   int status = unzOpenCurrentFile(archive.get());
   while (status >= 0 && contents.tellp() < room &&
@@ -45,7 +46,16 @@ static Expected<HostTensor> readMember(const std::string &path,
   if (status < 0 || unzCloseCurrentFile(archive.get()) != UNZ_OK)
     return makeError("cannot read {0}: its array {1} is damaged", quote(path),
                      quote(name));
-  return readArray(path, name, type, &contents);
+  return contents;
+}
+
+static Expected<HostTensor> readMember(const std::string &path,
+                                       const std::string &name,
+                                       RankedTensorType type) {
+  Expected<std::stringstream> contents =
+      extract(path, name, type.getNumElements());
+  return contents ? readArray(path, name, type, &*contents)
+                  : contents.takeError();
 }
 
 Expected<Tensors> Samples::readFile(const std::string &path) const {
@@ -94,6 +104,24 @@ static Expected<std::vector<std::string>> listFiles(StringRef folder) {
     if (!fs::is_regular_file(file))
       return makeError("cannot read {0}: it is not a file", quote(file));
   return files;
+}
+
+Expected<Shape> Samples::findShape(StringRef folder, const std::string &name) {
+  Expected<std::vector<std::string>> files = listFiles(folder);
+  if (!files)
+    return files.takeError();
+  const std::string &path = files->front();
+  std::stringstream header;
+  if (llvm::Error error = isArchive(path)
+                              ? extract(path, name, 0).moveInto(header)
+                              : llvm::Error::success())
+    return error;
+  std::vector<int64_t> shape;
+  std::string message;
+  if (!(isArchive(path) ? runtime::readNpyShape(header, shape, message)
+                        : runtime::readNpyShape(path, shape, message)))
+    return makeError("cannot read {0}: {1}", quote(path), message);
+  return Shape(ArrayRef(shape));
 }
 
 Expected<Samples> Samples::open(StringRef folder, mlir::func::FuncOp model) {

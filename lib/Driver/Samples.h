@@ -13,6 +13,9 @@ public:
   /// Lists the files of `folder`, and checks each against `model`.
   static Expected<Samples> open(StringRef folder, mlir::func::FuncOp model);
 
+  /// Returns the shape of the input `name` in the first sample.
+  static Expected<Shape> findShape(StringRef folder, const std::string &name);
+
   size_t countFiles() const { return files.size(); }
   size_t countRuns() const { return llvm::divideCeil(files.size(), perRun); }
   /// Returns the model's inputs for one run.

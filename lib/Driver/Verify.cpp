@@ -7,8 +7,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Calibrate.h"
+#include "KernelSets.h"
 
 #include "convc/Dialect/Graph/IR/Kernels.h"
+#include "convc/Dialect/Graph/IR/Sizes.h"
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 #include "convc/Driver/Commands.h"
 #include "convc/Driver/Output.h"
@@ -53,21 +55,43 @@ static void returnCopies(func::FuncOp model, ArrayRef<Value> tensors) {
   }
 }
 
+/// Cuts the host's `results` for a static `module` down to their counts.
+static FailureOr<Tensors> applyCounts(ModuleOp module,
+                                      FailureOr<Tensors> results) {
+  std::optional<Sizes> sizes = *Sizes::of(module);
+  if (!sizes || failed(results))
+    return results;
+  Shape counts = results->pop_back_val().getIntegers();
+  for (auto [result, axes] : llvm::zip_equal(*results, sizes->outputs)) {
+    Shape shape = llvm::map_to_vector<6>(axes, [&](int64_t axis) {
+      auto [kind, number, _] = sizes->steps[axis];
+      return kind == Extent::Count ? counts[number] : number;
+    });
+    result = HostTensor(
+        shape, result.getElementType(),
+        std::string(result.getBytes().data(),
+                    countElements(shape) * result.getElementBytes()));
+  }
+  return results;
+}
+
 namespace {
-/// Each function prints its own errors.
+/// Verifies a plan at one size. Each function prints its own errors.
 class Verifier {
 public:
-  /// `files` are the values of --input.
+  /// `options` have that size alone.
   Verifier(const CompileOptions &options, const Setup &setup,
-           convc_device *device, ArrayRef<std::string> files)
-      : compiler(options, setup), options(options), device(device),
-        files(files) {}
+           convc_device *device)
+      : compiler(options, setup), options(options), device(device) {
+    compiler.silenceRemarks();
+  }
 
-  LogicalResult run();
+  /// Without `arrays`, it takes the first sample.
+  LogicalResult run(const Executable &executable,
+                    ArrayRef<runtime::Input> arrays);
 
 private:
-  llvm::Error readInputs(const convc_plan *plan);
-  FailureOr<Tensors> runOnDevice(ModuleOp module);
+  llvm::Error readInputs(ArrayRef<runtime::Input> arrays);
   FailureOr<Tensors> runOnHost(func::FuncOp model, ValueRange tensors) const;
   double getTolerance(func::FuncOp model) const;
   LogicalResult findDivergence(double tolerance);
@@ -75,45 +99,26 @@ private:
   Compiler compiler;
   const CompileOptions &options;
   convc_device *device;
-  ArrayRef<std::string> files;
   mlir::OwningOpRef<ModuleOp> original;
-  std::optional<Tensors> inputs;
+  Tensors inputs;
 };
 } // namespace
 
-/// Reads the files of --input. Without any, it takes the first sample, which
-/// suits a calibrated model as no seeded input does.
-llvm::Error Verifier::readInputs(const convc_plan *plan) {
+llvm::Error Verifier::readInputs(ArrayRef<runtime::Input> arrays) {
   func::FuncOp model = *getModel(*original);
-  if (files.empty() && !options.samples.empty()) {
+  if (arrays.empty() && !options.samples.empty()) {
     Expected<Samples> samples = Samples::open(options.samples, model);
     return samples ? samples->read(0).moveInto(inputs) : samples.takeError();
   }
-  std::vector<std::vector<uint8_t>> arrays;
-  std::string error;
-  if (!runtime::readInputs(plan, files, /*allowRandom=*/true, arrays, error))
-    return llvm::createStringError(error);
-  inputs.emplace();
-  for (auto [argument, data] : llvm::zip_equal(model.getArguments(), arrays))
-    inputs->emplace_back(getShape(argument), getElementType(argument),
-                         std::string(data.begin(), data.end()));
+  for (auto [argument, array] : llvm::zip_equal(model.getArguments(), arrays))
+    inputs.emplace_back(getShape(argument), getElementType(argument),
+                        std::string(array.data.begin(), array.data.end()));
   return llvm::Error::success();
-}
-
-FailureOr<Tensors> Verifier::runOnDevice(ModuleOp module) {
-  FailureOr<Executable> executable = Executable::create(
-      module, std::bind_front(&Compiler::lower, &compiler), device);
-  if (failed(executable))
-    return report(makeError("cannot verify {0}", options.model));
-  if (llvm::Error error =
-          inputs ? llvm::Error::success() : readInputs(executable->getPlan()))
-    return report(std::move(error));
-  return reported(executable->run(*inputs));
 }
 
 FailureOr<Tensors> Verifier::runOnHost(func::FuncOp model,
                                        ValueRange tensors) const {
-  Expected<Tensors> contents = evaluate(model, *inputs, tensors);
+  Expected<Tensors> contents = evaluate(model, inputs, tensors);
   if (!contents)
     return report(llvm::createFileError(options.model, contents.takeError()));
   return *contents;
@@ -153,7 +158,12 @@ LogicalResult Verifier::findDivergence(double tolerance) {
   if (failed(expected))
     return failure();
   returnCopies(twin, probes);
-  FailureOr<Tensors> found = runOnDevice(*module);
+  Sizes::removeFrom(*module);
+  FailureOr<Executable> executable = Executable::create(
+      *module, [&](ModuleOp own) { return compiler.lower(own); }, device);
+  if (failed(executable))
+    return report(makeError("cannot verify {0}", options.model));
+  FailureOr<Tensors> found = reported(executable->run(inputs));
   if (failed(found))
     return failure();
 
@@ -177,14 +187,16 @@ LogicalResult Verifier::findDivergence(double tolerance) {
                           options.model));
 }
 
-LogicalResult Verifier::run() {
+LogicalResult Verifier::run(const Executable &executable,
+                            ArrayRef<runtime::Input> arrays) {
   original = compiler.import();
   if (!original)
     return failure();
-  FailureOr<Tensors> found = runOnDevice(*compiler.import());
+  if (llvm::Error error = readInputs(arrays))
+    return report(std::move(error));
+  FailureOr<Tensors> found = reported(executable.run(inputs));
   if (failed(found))
     return failure();
-  compiler.silenceRemarks();
 
   // What was asked for is the graph as it is once quantised.
   func::FuncOp model = *getModel(*original);
@@ -194,14 +206,15 @@ LogicalResult Verifier::run() {
     return failure();
   func::FuncOp asked = *getModel(*quantized);
   bool isChanged = willQuantize(model, options.pipeline);
-  FailureOr<Tensors> exact = runOnHost(model, getResults(model));
-  FailureOr<Tensors> expected = isChanged && succeeded(exact)
-                                    ? runOnHost(asked, getResults(asked))
-                                    : exact;
+  FailureOr<Tensors> exact =
+      applyCounts(*original, runOnHost(model, getResults(model)));
+  FailureOr<Tensors> expected =
+      isChanged && succeeded(exact)
+          ? applyCounts(*quantized, runOnHost(asked, getResults(asked)))
+          : exact;
   if (failed(expected))
     return failure();
 
-  llvm::outs() << "device: " << convc_device_name(device) << '\n';
   double tolerance = std::max(getTolerance(model), getTolerance(asked));
   bool matches = true;
   for (auto [i, value, right, own] :
@@ -215,6 +228,10 @@ LogicalResult Verifier::run() {
         !options.pipeline.mix.rules.empty())
       llvm::outs() << formatv("  error {0:E2} against the original model\n",
                               getError(value, own));
+    if (value.getShape() != right.getShape())
+      llvm::outs() << formatv("  its shape is {0}, and on the host {1}\n",
+                              formatShape(value.getShape()),
+                              formatShape(right.getShape()));
     if (int64_t count = countNaNs(right))
       llvm::outs() << formatv("  {0} of its {1} values are NaN on the host; "
                               "other inputs may check more\n",
@@ -222,6 +239,36 @@ LogicalResult Verifier::run() {
   }
   llvm::outs().flush();
   return matches ? success() : findDivergence(tolerance);
+}
+
+using Arrays = std::vector<runtime::Input>;
+
+/// Returns the inputs of each size to verify: the `files` of --input, or else
+/// seeded ones of the least, a middle and the largest size.
+static Expected<std::vector<Arrays>> chooseInputs(const convc_plan *plan,
+                                                  ArrayRef<std::string> files,
+                                                  bool hasRanges) {
+  std::vector<Arrays> sizes(files.empty() && hasRanges ? 3 : 1);
+  std::string error;
+  if (!runtime::readInputs(plan, files, /*allowRandom=*/true, sizes.back(),
+                           error))
+    return llvm::createStringError(error);
+  for (auto [halves, arrays] :
+       llvm::enumerate(MutableArrayRef(sizes).drop_back())) {
+    arrays = sizes.back();
+    for (auto [i, array] : llvm::enumerate(arrays)) {
+      const convc_port &port = *convc_plan_input(plan, i);
+      for (size_t axis = 0; port.steps && axis < port.rank; ++axis) {
+        int64_t &length = array.shape[axis], least = port.min_shape[axis];
+        int64_t steps = (length - least) / port.steps[axis] *
+                        static_cast<int64_t>(halves) / 2;
+        array.data.resize(array.data.size() / length *
+                          (least + steps * port.steps[axis]));
+        length = least + steps * port.steps[axis];
+      }
+    }
+  }
+  return sizes;
 }
 
 LogicalResult convc::runVerify(const CompileOptions &options,
@@ -234,8 +281,46 @@ LogicalResult convc::runVerify(const CompileOptions &options,
   FailureOr<CompileOptions> calibrated = calibrate(options);
   if (failed(calibrated))
     return failure();
-  FailureOr<std::vector<Setup>> setups = choose(*calibrated);
-  if (failed(setups))
+  FailureOr<std::vector<CompileOptions>> each = splitRanges(*calibrated);
+  if (failed(each))
     return failure();
-  return Verifier(*calibrated, setups->front(), device->get(), inputs).run();
+  FailureOr<std::vector<Setup>> setups = choose(*each);
+  KernelSets sets;
+  if (failed(setups) || failed(sets.import(*each, *setups)))
+    return failure();
+  std::optional<selection::Packings> packings;
+  if (each->size() > 1)
+    packings.emplace();
+  FailureOr<Executable> executable;
+  if (succeeded(sets.lower(packings)))
+    executable = Executable::create(sets.variant, device->get());
+  if (failed(executable))
+    return report(makeError("cannot verify {0}", options.model));
+
+  // A sample suits a calibrated model as no seeded input does.
+  bool takesSample = inputs.empty() && !options.samples.empty(),
+       hasRanges = options.import.hasRanges();
+  FailureOr<std::vector<Arrays>> sizes =
+      takesSample
+          ? std::vector<Arrays>(1)
+          : reported(chooseInputs(executable->getPlan(), inputs, hasRanges));
+  if (failed(sizes))
+    return failure();
+  llvm::outs() << "device: " << convc_device_name(device->get()) << '\n';
+  for (const Arrays &arrays : *sizes) {
+    FailureOr<CompileOptions> fixed = fixShapes(
+        *calibrated, [&](size_t i, const std::string &name) -> Expected<Shape> {
+          return takesSample ? Samples::findShape(options.samples, name)
+                             : Shape(ArrayRef(arrays[i].shape));
+        });
+    if (failed(fixed))
+      return failure();
+    for (const ImportOptions::InputShape &input : fixed->import.inputShapes)
+      if (hasRanges)
+        llvm::outs() << "input " << input.format() << '\n';
+    if (failed(Verifier(*fixed, setups->front(), device->get())
+                   .run(*executable, arrays)))
+      return failure();
+  }
+  return success();
 }

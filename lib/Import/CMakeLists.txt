@@ -6,6 +6,7 @@ convc_library(ConvcImportSupport
   Decompositions/Reductions.cpp
   Decompositions/Sampling.cpp
   Decompositions/Scatters.cpp
+  Decompositions/Selections.cpp
   Decompositions/Taps.cpp
   Decompositions/Views.cpp
   Decompositions/Volumes.cpp
@@ -15,6 +16,11 @@ convc_library(ConvcImportSupport
   ModelBuilder.cpp
   NodeBuilder.cpp
   Options.cpp
+  Ranges/Masks.cpp
+  Ranges/Ranges.cpp
+  Ranges/Rules.cpp
+  Ranges/Symbols.cpp
+  Ranges/Views.cpp
   Unsupported.cpp
   LINK ConvcGraph ConvcReference)
 target_include_directories(ConvcImportSupport PUBLIC .)

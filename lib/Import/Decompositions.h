@@ -12,6 +12,8 @@
 
 #include "NodeBuilder.h"
 
+#include <variant>
+
 namespace convc {
 
 //===----------------------------------------------------------------------===//
@@ -30,6 +32,9 @@ struct WindowAxis {
   /// Sets the pads that give ceil(length / stride) windows. An odd pad goes at
   /// the end, unless `oddFirst`.
   void padSame(int64_t length, bool oddFirst = false);
+  /// The same for an `axis` of `input`, whose first pad may not vary.
+  void padSame(NodeBuilder &b, Value input, int64_t axis,
+               bool oddFirst = false);
 };
 /// One for each axis after the channels.
 using WindowAxes = SmallVector<WindowAxis, 3>;
@@ -60,7 +65,8 @@ struct Phases {
 
   WindowAxis window;
   /// The part of the interleaved phases that is the result.
-  int64_t start = 0, length = 0;
+  int64_t start = 0;
+  Extent length;
 };
 
 /// Returns `x / (bias + alpha * sum) ^ beta`, where `sum` adds the squares of
@@ -206,6 +212,9 @@ Value matchPositions(NodeBuilder &b, Value indices, int64_t axis,
 /// Returns `indices`, with `length` added to the negative ones.
 Value wrapIndices(NodeBuilder &b, Value indices, int64_t length);
 
+/// The same for coordinates along the last axis, if any of `lengths` is ranged.
+Value wrapCoordinates(NodeBuilder &b, Value indices, ArrayRef<Extent> lengths);
+
 /// Reverses the first `lengths[i]` steps of each sequence `i`.
 Value reverseSequences(NodeBuilder &b, Value input, Value lengths,
                        int64_t timeAxis, int64_t batchAxis);
@@ -215,7 +224,7 @@ enum class Extreme : uint8_t { Greatest, Least };
 /// Returns the `count` most extreme elements along `axis`, in order, and their
 /// positions as `i32`.
 std::pair<Value, Value> findTop(NodeBuilder &b, Extreme extreme, Value input,
-                                int64_t axis, int64_t count);
+                                int64_t axis, Extent count);
 
 //===----------------------------------------------------------------------===//
 // Scatters
@@ -248,7 +257,7 @@ Value scatterSlices(NodeBuilder &b, Value input, Value indices, Value updates,
 //===----------------------------------------------------------------------===//
 
 /// Reshapes to `shape`, where one length may be -1 to take up what is left.
-Value reshapeInferring(NodeBuilder &b, Value input, Shape shape);
+Value reshapeInferring(NodeBuilder &b, Value input, Extents shape);
 
 /// Drops `axes`, which have length one; or without any, every such axis.
 Value squeeze(NodeBuilder &b, Value input, ArrayRef<int64_t> axes);
@@ -267,13 +276,17 @@ Value padAxis(NodeBuilder &b, Value input, int64_t axis, int64_t before,
 Value padWithValue(NodeBuilder &b, Value input, ArrayRef<int64_t> low,
                    ArrayRef<int64_t> high, Value fill);
 
+/// Pads with `fill` or else with the `border`, by amounts that may be ranged.
+Value padTensor(NodeBuilder &b, Value input, ArrayRef<Extent> low,
+                ArrayRef<Extent> high, std::variant<Value, Border> fill);
+
 /// Swaps the last two axes, if there are two.
 Value transposeMatrices(NodeBuilder &b, Value input);
 
 /// Cuts `input` into `count` parts, whose `lengths` must cover `axis`. Returns
 /// no part if it fails.
 SmallVector<Value, 1> split(NodeBuilder &b, Value input, int64_t axis,
-                            int64_t count, ArrayRef<int64_t> lengths);
+                            int64_t count, ArrayRef<Extent> lengths);
 
 /// Whether a block's position (ONNX's DCR, and TFLite) or the channel (CRD)
 /// varies slowest along the deep tensor's channels.
@@ -288,7 +301,7 @@ Value spaceToDepth(NodeBuilder &b, Value input, int64_t rows, int64_t columns,
                    BlockOrder order = BlockOrder::BlockFirst);
 
 /// Repeats the whole input along each axis.
-Value tile(NodeBuilder &b, Value input, ArrayRef<int64_t> repeats);
+Value tile(NodeBuilder &b, Value input, ArrayRef<Extent> repeats);
 
 //===----------------------------------------------------------------------===//
 // Arithmetic
@@ -353,13 +366,84 @@ Value multiplyMatrices(NodeBuilder &b, Value lhs, Value rhs);
 Value logSoftmax(NodeBuilder &b, Value input, ArrayRef<int64_t> axes);
 
 //===----------------------------------------------------------------------===//
+// Selections
+//===----------------------------------------------------------------------===//
+
+/// Finds the elements of `mask` that are not zero, by their static offsets.
+Kept findKept(NodeBuilder &b, Value mask);
+
+/// Returns their coordinates, as rank x count of `i64`.
+Value findNonZero(NodeBuilder &b, Value input);
+
+struct Distinct {
+  Value values;
+  /// As `i32`: where each value first occurs, which of them each slice is, and
+  /// how often each occurs.
+  Value firsts, inverse, counts;
+};
+
+/// Finds the distinct slices along `axis`, sorted or as they first occur.
+Distinct findDistinct(NodeBuilder &b, Value input, int64_t axis, bool isSorted);
+
+/// Returns the batch, the class and the position of each box that
+/// `graph.suppress` keeps, as count x 3 of `i64`. `boxes` is batch x length x
+/// 4, and `scores` batch x classes x length.
+Value suppressBoxes(NodeBuilder &b, Value boxes, Value scores, int64_t most,
+                    float overlap);
+
+//===----------------------------------------------------------------------===//
+// Ranges
+//===----------------------------------------------------------------------===//
+
+// These are in Ranges/. With constant extents, they make the static operation.
+
+/// Returns the same elements at the same positions, under other extents.
+Value withExtents(NodeBuilder &b, Value input, ArrayRef<Extent> extents);
+Value reshapeTo(NodeBuilder &b, Value input, ArrayRef<Extent> extents);
+Value broadcastTo(NodeBuilder &b, Value input, ArrayRef<Extent> extents);
+Value sliceAxis(NodeBuilder &b, Value input, int64_t axis, Extent start,
+                Extent count, int64_t step = 1);
+Value padRanged(NodeBuilder &b, Value input, int64_t axis, Extent before,
+                Extent after, std::variant<double, Border> fill);
+
+/// Removes the padding between `parts`, which are `joined` along `axis`. The
+/// other axes have `extents`.
+Value closeGaps(NodeBuilder &b, Value joined, int64_t axis,
+                ArrayRef<Extent> parts, Extents extents);
+
+/// Returns `indices`, with `length` added to the negative ones.
+Value wrapRanged(NodeBuilder &b, Value indices, Extent length);
+
+/// Position `x` of `count` has the coordinate `(x * slope + offset) / divisor`.
+struct RangedAxis {
+  int64_t axis;
+  Extent count, slope, offset, divisor;
+};
+
+/// Without a filter, it takes the element at the floor of each coordinate.
+Value resizeRanged(NodeBuilder &b, Value input, const RangedAxis &resized,
+                   const std::optional<Filter> &filter);
+
+/// Returns the numbers of `type` from `start` by `step`, short of `limit`.
+Value makeRange(NodeBuilder &b, Extent start, Extent limit, int64_t step,
+                Type type);
+
+/// Returns a vector of `extents`, which has them as its symbols. The default
+/// `type` is `i32`.
+Value makeVector(NodeBuilder &b, ArrayRef<Extent> extents, Type type = {});
+
+/// Returns the symbols of a tensor that has some, or is a small constant.
+std::optional<Symbols> findSymbols(NodeBuilder &b, Value tensor);
+
+//===----------------------------------------------------------------------===//
 // Branches
 //===----------------------------------------------------------------------===//
 
 /// Returns the truth of `condition`, if that is known at compile time.
 std::optional<bool> decide(NodeBuilder &b, Value condition);
 
-/// Returns the outputs of one branch or the other, which must agree in shape.
+/// Returns the outputs of one branch or the other, which must agree in shape
+/// unless one is ranged.
 SmallVector<Value> selectOutcome(NodeBuilder &b, Value condition,
                                  ArrayRef<Value> then,
                                  ArrayRef<Value> otherwise);

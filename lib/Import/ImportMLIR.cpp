@@ -31,8 +31,9 @@ static LogicalResult applyOptions(func::FuncOp function,
     return emitError(
         UnknownLoc::get(&context),
         "--inputs needs tensors with names, as in ONNX and TFLite");
+  SmallVector<Dimension> none;
   FailureOr<SmallVector<BoundInput>> bound =
-      bindInputs(context, options, inputs);
+      bindInputs(context, options, inputs, none);
   if (failed(bound))
     return failure();
   auto builder = OpBuilder::atBlockBegin(&function.front());

@@ -38,8 +38,10 @@ Value convc::buildConstant(OpBuilder &builder, const BoundInput &input) {
 
 FailureOr<SmallVector<Value>>
 ModelBuilder::addInputs(ArrayRef<ModelInput> inputs) {
+  SmallVector<Dimension> dimensions;
   FailureOr<SmallVector<BoundInput>> bound =
-      bindInputs(*builder.getContext(), options, inputs);
+      bindInputs(*builder.getContext(), options, inputs, dimensions);
+  ranges.declare(dimensions, options.bounds, function);
   if (failed(bound))
     return failure();
   Block &body = function.front();
@@ -58,7 +60,23 @@ ModelBuilder::addInputs(ArrayRef<ModelInput> inputs) {
   }
   function.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
   function.setAllArgAttrs(names);
+  for (auto [input, own, value] : llvm::zip_equal(inputs, *bound, values)) {
+    NodeBuilder b =
+        at(getNodeLocation(builder.getContext(), input.name, "input"));
+    if (!own.value)
+      value = ranges.addInput(b, value, own.dimensions);
+  }
   return values;
+}
+
+static void eraseDeadCode(Block &body) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
+    if (!isOpTriviallyDead(&op))
+      continue;
+    if (auto constant = dyn_cast<graph::ConstantOp>(op))
+      graph::releaseData(constant);
+    op.erase();
+  }
 }
 
 void convc::setResults(func::FuncOp function, ArrayRef<std::string> names,
@@ -73,26 +91,36 @@ void convc::setResults(func::FuncOp function, ArrayRef<std::string> names,
         return builder.getDictionaryAttr(
             NamedAttribute(graph::kNameAttr, builder.getStringAttr(name)));
       }));
-
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
-    if (!isOpTriviallyDead(&op))
-      continue;
-    if (auto constant = dyn_cast<graph::ConstantOp>(op))
-      graph::releaseData(constant);
-    op.erase();
-  }
+  eraseDeadCode(body);
 }
 
 OwningOpRef<ModuleOp> ModelBuilder::finish(ArrayRef<std::string> names,
                                            ValueRange results) {
   for (auto [name, result] : llvm::zip_equal(names, results)) {
-    if (countElements(getShape(result)) == 0) {
+    if (countElements(getShape(result)) == 0 && !ranges.isCutOff()) {
       emitError() << "output " << quote(name) << " is empty: its shape is "
                   << formatShape(getShape(result));
       return nullptr;
     }
   }
-  setResults(function, names, results);
+  SmallVector<Value> dense;
+  for (auto [name, result] : llvm::zip_equal(names, results)) {
+    NodeBuilder b = at(getNodeLocation(builder.getContext(), name, "output"));
+    dense.push_back(ranges.addOutput(b, result));
+    if (b.hasFailed())
+      return nullptr;
+  }
+  SmallVector<std::string> all(names);
+  NodeBuilder b = at(builder.getUnknownLoc());
+  if (Value counts = ranges.getCounts(b)) {
+    dense.push_back(counts);
+    all.emplace_back("convc.counts");
+  }
+  // The masks take over their tensors' uses, so the results must have theirs.
+  function.front().getTerminator()->setOperands(dense);
+  ranges.finish();
+  setResults(function, all,
+             llvm::to_vector(function.front().getTerminator()->getOperands()));
   if (failed(graph::getModel(*module)))
     return nullptr;
   return std::move(module);

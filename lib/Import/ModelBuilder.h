@@ -3,11 +3,8 @@
 #ifndef CONVC_LIB_IMPORT_MODELBUILDER_H
 #define CONVC_LIB_IMPORT_MODELBUILDER_H
 
+#include "NodeBuilder.h"
 #include "Options.h"
-
-#include "convc/Dialect/Graph/IR/GraphBuilder.h"
-#include "convc/Support/Diagnostics.h"
-#include "convc/Support/Limits.h"
 
 namespace convc {
 
@@ -19,11 +16,14 @@ public:
 
   /// Returns a builder that appends to the model's function.
   OpBuilder &getBuilder() { return builder; }
+  NodeBuilder at(Location location) {
+    return {{builder, location}, known, ranges};
+  }
 
   /// Starts an error that concerns the whole file.
   InFlightDiagnostic emitError() { return mlir::emitError(module->getLoc()); }
 
-  /// Returns an argument or a constant for each input, as `bindInputs` says.
+  /// Returns the tensor of each input, as `bindInputs` says.
   FailureOr<SmallVector<Value>> addInputs(ArrayRef<ModelInput> inputs);
 
   /// Returns whether the model so far has more operations than the limit.
@@ -47,6 +47,8 @@ private:
   OpBuilder builder;
   mlir::OwningOpRef<ModuleOp> module;
   mlir::func::FuncOp function;
+  KnownValues known;
+  Ranges ranges;
   int64_t operations = 0;
 };
 

@@ -4,8 +4,11 @@
 #define CONVC_LIB_IMPORT_NODEBUILDER_H
 
 #include "KnownValues.h"
+#include "Ranges/Ranges.h"
 
 #include "convc/Support/Diagnostics.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace convc {
 
@@ -17,8 +20,8 @@ namespace convc {
 /// read or built; after a failure its results are ignored.
 class NodeBuilder : public graph::GraphBuilder {
 public:
-  NodeBuilder(const GraphBuilder &builder, KnownValues &known)
-      : GraphBuilder(builder), known(known) {}
+  NodeBuilder(const GraphBuilder &builder, KnownValues &known, Ranges &ranges)
+      : GraphBuilder(builder), ranges(ranges), known(known) {}
 
   MLIRContext *getContext() const { return getBuilder().getContext(); }
   Type getF32() const { return getBuilder().getF32Type(); }
@@ -63,9 +66,51 @@ public:
   /// Returns the content of a list of axes, lengths or the like, called `name`.
   /// Fails unless it is short, and known at compile time.
   std::optional<graph::HostTensor> evaluateList(const Twine &name, Value list);
+  /// Likewise for a list that may follow from ranged shapes.
+  Extents evaluateExtents(const Twine &name, Value list);
+
+  //===--------------------------------------------------------------------===//
+  // Ranges
+  //===--------------------------------------------------------------------===//
+
+  Extents getExtents(Value tensor) const { return ranges.get(tensor); }
+  /// Gives a tensor that was just made its extents, and the shape of their
+  /// maxima.
+  Value setExtents(Value tensor, ArrayRef<Extent> extents);
+  /// While the result lives, operations see only static shapes, and their
+  /// results have no extents.
+  [[nodiscard]] llvm::SaveAndRestore<bool> ignoreRanges() {
+    return {followsRanges, false};
+  }
+
+  // These hold for every size, or else name one. What depends on a count is
+  // equal, or the model would fail in any runtime.
+
+  bool expectEqual(StringRef name, Extent expected, Extent found);
+  bool expectAtLeast(StringRef name, Extent found, int64_t least);
+  bool expectFixed(Extent length);
+
+  /// Notes that the node's operands exist, and its own operations come next.
+  void beginNode(bool isAware);
+  /// Returns whether the node has made an axis of `length` in `tensor` itself.
+  bool hasMade(Value tensor, int64_t length) const;
+  /// Fails if a result has a fixed axis for what is ranged in the `operands`.
+  void endNode(ArrayRef<Value> operands, ArrayRef<Value> results);
+
+  Ranges &ranges;
+  /// Whether the operator's converter is right along ranged axes too.
+  bool takesRanges = false;
+  /// The factors of each axis that the node has merged.
+  std::map<Extent, Extents> mergedAxes;
 
 private:
+  Value finish(Operation *op, Value fallback) override;
+  std::string describeSample(size_t sample) const;
+
   KnownValues &known;
+  bool followsRanges = true;
+  /// The last operation before the node's own, or null.
+  Operation *earlier = nullptr;
 };
 
 } // namespace convc

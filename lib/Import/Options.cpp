@@ -28,13 +28,39 @@ Expected<ImportOptions::InputShape> convc::parseInputShape(StringRef text) {
     lengths = text.rsplit('=').second;
   }
   for (StringRef part : llvm::split(lengths, 'x')) {
-    int64_t &length = input.shape.emplace_back();
-    if (part.getAsInteger(10, length) || length < 1)
+    LengthRange &range = input.lengths.emplace_back();
+    bool isWrong = part.consumeInteger(10, range.min) || range.min < 1;
+    range.max = range.min;
+    if (part.consume_front(".."))
+      isWrong |=
+          part.consumeInteger(10, range.max) ||
+          (part.consume_front("/") && part.consumeInteger(10, range.step));
+    if (isWrong || !part.empty() || range.max < range.min || range.step < 1)
       return makeError("expected [NAME=] and positive lengths, such as "
-                       "1x3x224x224, found {0}",
+                       "1x3x224x224, or ranges MIN..MAX[/STEP], found {0}",
                        quote(text));
+    if (int64_t rest = (range.max - range.min) % range.step)
+      return makeError(
+          "steps of {0} from {1} miss {2} in {3}; end the range at {4}",
+          range.step, range.min, range.max, quote(text), range.max - rest);
+    if (range.count() > kMaxRangeCount)
+      return makeError(
+          "a range has at most {0} lengths, found {1} in {2}; give it a step",
+          kMaxRangeCount, range.count(), quote(text));
   }
   return input;
+}
+
+std::string ImportOptions::InputShape::format() const {
+  return (name.empty() ? "" : name + "=") +
+         llvm::join(llvm::map_range(lengths, std::mem_fn(&LengthRange::format)),
+                    "x");
+}
+
+bool ImportOptions::hasRanges() const {
+  return llvm::any_of(inputShapes, [](const InputShape &own) {
+    return !llvm::all_of(own.lengths, std::mem_fn(&LengthRange::isFixed));
+  });
 }
 
 Expected<ImportOptions::InputValue> convc::parseInputValue(StringRef text) {
@@ -184,9 +210,83 @@ static FailureOr<BoundInput> bindInput(MLIRContext &context,
   return bound;
 }
 
+/// Returns the name of an axis. Axes of one name are one dimension, and so are
+/// the batches that have none.
+static std::string getAxisName(const ModelInput &input, size_t axis) {
+  if (axis < input.names.size() &&
+      llvm::any_of(input.names[axis], llvm::isAlnum))
+    return input.names[axis];
+  if (axis == 0 && input.shape && input.shape->size() > 1)
+    return "batch";
+  return llvm::formatv("axis {0} of {1}", axis, quote(input.name));
+}
+
+static bool isOpen(const ModelInput &input, size_t axis) {
+  return !input.shape ||
+         (axis < input.shape->size() && (*input.shape)[axis] <= 0);
+}
+
+static LogicalResult
+findDimensions(MLIRContext &context, ArrayRef<ModelInput> inputs,
+               ArrayRef<const ImportOptions::InputShape *> entries,
+               SmallVectorImpl<Dimension> &dimensions) {
+  for (bool areKnown : {false, true})
+    for (auto [input, entry] : llvm::zip_equal(inputs, entries))
+      for (size_t axis = 0; entry && axis < entry->lengths.size(); ++axis) {
+        Dimension own = {getAxisName(input, axis), entry->lengths[axis]};
+        auto *same = std::ranges::find(dimensions, own.name, &Dimension::name);
+        if (!isOpen(input, axis)) {
+          if (!own.range.isFixed())
+            return refuse(context)
+                   << "input " << quote(input.name) << " has the shape "
+                   << formatDeclared(*input.shape, "?")
+                   << ", but --input-shape gives " << entry->format()
+                   << "; only a dynamic dimension can be chosen";
+        } else if (same == dimensions.end()) {
+          if (!own.range.isFixed())
+            dimensions.push_back(own);
+        } else if (areKnown && same->range != own.range &&
+                   (!own.range.isFixed() || axis < input.names.size())) {
+          return refuse(context)
+                 << "the model's inputs share the dimension " << quote(own.name)
+                 << ", but --input-shape gives it both " << same->range.format()
+                 << " and " << own.range.format();
+        }
+      }
+  return success();
+}
+
+/// Returns the shape that `entry` or the other inputs' dimensions give `input`,
+/// if any, and sets the `numbers` of its axes' dimensions.
+static std::optional<Shape>
+applyDimensions(const ModelInput &input, const ImportOptions::InputShape *entry,
+                ArrayRef<Dimension> dimensions, ArrayRef<int64_t> bounds,
+                Shape &numbers) {
+  Shape shape = input.shape.value_or(Shape());
+  if (entry)
+    shape =
+        llvm::map_to_vector<6>(entry->lengths, std::mem_fn(&LengthRange::max));
+  numbers.assign(shape.size(), -1);
+  for (auto [axis, length, number] : llvm::enumerate(shape, numbers)) {
+    const auto *own = std::ranges::find(dimensions, getAxisName(input, axis),
+                                        &Dimension::name);
+    if (own == dimensions.end() || !isOpen(input, axis) ||
+        (entry && entry->lengths[axis].isFixed()))
+      continue;
+    number = own - dimensions.begin();
+    length =
+        std::cmp_less(number, bounds.size()) ? bounds[number] : own->range.max;
+  }
+  bool isWhole =
+      llvm::none_of(shape, isDynamic) &&
+      llvm::any_of(numbers, [](int64_t number) { return number >= 0; });
+  return entry || isWhole ? std::optional(shape) : std::nullopt;
+}
+
 FailureOr<SmallVector<BoundInput>>
 convc::bindInputs(MLIRContext &context, const ImportOptions &options,
-                  ArrayRef<ModelInput> inputs) {
+                  ArrayRef<ModelInput> inputs,
+                  SmallVectorImpl<Dimension> &dimensions) {
   auto shapes =
       matchNames(context, "--input-shape", options.inputShapes, inputs);
   auto values =
@@ -206,13 +306,22 @@ convc::bindInputs(MLIRContext &context, const ImportOptions &options,
              << inputs.size() - options.inputValues.size() << " input(s)";
     (*shapes)[next] = &entry;
   }
+  if (failed(findDimensions(context, inputs, *shapes, dimensions)))
+    return failure();
   // Every unbound input is reported, so that one more try is enough.
   SmallVector<BoundInput> bound;
-  for (auto [input, entry, value] : llvm::zip_equal(inputs, *shapes, *values))
-    if (FailureOr<BoundInput> own = bindInput(
-            context, options, input, entry ? &entry->shape : nullptr, value);
-        succeeded(own))
-      bound.push_back(std::move(*own));
+  for (auto [input, entry, value] : llvm::zip_equal(inputs, *shapes, *values)) {
+    Shape numbers;
+    std::optional<Shape> given =
+        applyDimensions(input, entry, dimensions, options.bounds, numbers);
+    FailureOr<BoundInput> own =
+        bindInput(context, options, input, given ? &*given : nullptr, value);
+    if (failed(own))
+      continue;
+    own->dimensions =
+        given && *given == own->shape ? numbers : Shape(own->shape.size(), -1);
+    bound.push_back(std::move(*own));
+  }
   if (bound.size() != inputs.size())
     return failure();
   return bound;

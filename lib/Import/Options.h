@@ -13,6 +13,8 @@ struct ModelInput {
   Type elementType;
   /// A negative length is dynamic. Without a shape, even the rank is.
   std::optional<Shape> shape;
+  /// The name of each dynamic length, or none at all.
+  SmallVector<std::string, 0> names;
 };
 
 /// An input, as it is compiled.
@@ -20,13 +22,15 @@ struct BoundInput {
   Shape shape;
   /// Set if `--input-value` makes it a constant. One element stands for all.
   std::optional<graph::HostTensor> value;
+  /// The dimension of each axis, or -1.
+  Shape dimensions;
 };
 
 /// Applies `--input-shape` and `--input-value`, or reports why an input has no
-/// static shape.
-FailureOr<SmallVector<BoundInput>> bindInputs(MLIRContext &context,
-                                              const ImportOptions &options,
-                                              ArrayRef<ModelInput> inputs);
+/// shape. The ranges go to `dimensions`.
+FailureOr<SmallVector<BoundInput>>
+bindInputs(MLIRContext &context, const ImportOptions &options,
+           ArrayRef<ModelInput> inputs, SmallVectorImpl<Dimension> &dimensions);
 
 /// Fails unless the tensors of `--inputs` are distinct, and satisfy `exists`.
 LogicalResult checkCutInputs(MLIRContext &context, const ImportOptions &options,

@@ -201,7 +201,7 @@ Bindings Subgraph::getBindings(Ort::KernelContext kernel) const {
 
 void Subgraph::run(Compiled &compiled, const Bindings &bindings,
                    Ort::KernelContext kernel) const {
-  auto &[plan, session] = compiled;
+  Session &session = compiled.session;
   for (size_t i = 0, port = 0; i < bindings.size(); ++i) {
     if (bindings[i].value)
       continue;
@@ -211,7 +211,7 @@ void Subgraph::run(Compiled &compiled, const Bindings &bindings,
   }
   session.run();
   for (size_t i = 0; i < outputIndices.size(); ++i) {
-    const convc_port &port = plan.output(i);
+    const convc_port &port = session.output(i);
     Ort::UnownedValue output =
         kernel.GetOutput(outputIndices[i], port.shape, port.rank);
     session.readOutput(i, output.GetTensorMutableRawData(), port.bytes);

@@ -200,7 +200,8 @@ static void normalize(NormalizeOp op, const HostTensor &input,
   }
 }
 
-static void multiply(MatMulOp op, Operands in, const HostTensor &result) {
+static void multiplyMatrices(MatMulOp op, Operands in,
+                             const HostTensor &result) {
   ArrayRef<int64_t> batches = result.getShape().drop_back(2);
   int64_t rows = result.getShape().end()[-2],
           columns = result.getShape().back();
@@ -271,7 +272,7 @@ void reference::evaluateCompute(Operation *op, Operands in,
       .Case([&](Conv2DOp conv) { convolve(conv, in, result); })
       .Case([&](Pool2DOp pooling) { pool(pooling, in[0], result); })
       .Case([&](ContractOp product) { contract(product, in, result); })
-      .Case([&](MatMulOp matmul) { multiply(matmul, in, result); })
+      .Case([&](MatMulOp matmul) { multiplyMatrices(matmul, in, result); })
       .Case([&](BatchNormOp norm) { batchNormalize(norm, in, result); })
       .Case([&](DecodeOp codes) { decode(codes, in, result); })
       .Case([&](ReduceOp reduction) { reduce(reduction, in[0], result); })

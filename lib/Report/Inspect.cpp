@@ -5,7 +5,7 @@
 #include "convc/Driver/Output.h"
 #include "convc/Driver/RuntimeCalls.h"
 #include "convc/Report/Commands.h"
-#include "convc/Support/Shape.h"
+#include "convc/Support/Extents.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -16,7 +16,7 @@
 using namespace convc;
 namespace json = llvm::json;
 using llvm::formatv;
-using Ports = flatbuffers::Vector<flatbuffers::Offset<schema::Port>>;
+using Ports = std::vector<const schema::Port *>;
 using Strings = flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>;
 
 std::string convc::getText(const flatbuffers::String *string) {
@@ -36,6 +36,29 @@ static Shape getShape(const schema::Port *port) {
   return {port->shape()->begin(), port->shape()->end()};
 }
 
+/// These leave out the runtime's own ports.
+static Ports getInputs(const schema::Plan &plan) {
+  return {plan.inputs()->begin(),
+          plan.inputs()->begin() + runtime::countInputs(plan)};
+}
+static Ports getOutputs(const schema::Plan &plan) {
+  return {plan.outputs()->begin(),
+          plan.outputs()->begin() + runtime::countOutputs(plan)};
+}
+
+static SmallVector<LengthRange> getRanges(const schema::Plan &plan,
+                                          const schema::Port *port) {
+  SmallVector<LengthRange> ranges;
+  for (auto [axis, length] : llvm::enumerate(getShape(port))) {
+    int32_t number = port->dimensions() ? port->dimensions()->Get(axis) : -1;
+    const schema::Dimension *own =
+        number < 0 ? nullptr : plan.sizes()->dimensions()->Get(number);
+    ranges.push_back(
+        {own ? own->min() : length, length, own ? own->step() : 1});
+  }
+  return ranges;
+}
+
 //===----------------------------------------------------------------------===//
 // JSON
 //===----------------------------------------------------------------------===//
@@ -45,13 +68,21 @@ static json::Array toJSON(const Strings *strings) {
                  : json::Array();
 }
 
-static json::Array toJSON(const Ports &ports) {
+static json::Array toJSON(const schema::Plan &plan, const Ports &ports) {
   json::Array array;
-  for (const schema::Port *port : ports)
-    array.push_back(
-        json::Object{{"name", getText(port->name())},
-                     {"dtype", runtime::getDataTypeName(port->type())},
-                     {"shape", json::Array(getShape(port))}});
+  for (const schema::Port *port : ports) {
+    json::Object fields{{"name", getText(port->name())},
+                        {"dtype", runtime::getDataTypeName(port->type())},
+                        {"shape", json::Array(getShape(port))}};
+    SmallVector<LengthRange> ranges = getRanges(plan, port);
+    if (port->dimensions()) {
+      fields["min_shape"] =
+          json::Array(llvm::map_range(ranges, std::mem_fn(&LengthRange::min)));
+      fields["steps"] =
+          json::Array(llvm::map_range(ranges, std::mem_fn(&LengthRange::step)));
+    }
+    array.push_back(std::move(fields));
+  }
   return array;
 }
 
@@ -85,17 +116,30 @@ json::Object convc::describePlan(const schema::Plan &plan) {
   json::Array binaries;
   for (const auto &[device, bytes] : measureBinaries(plan))
     binaries.push_back(json::Object{{"device", device}, {"bytes", bytes}});
-  return json::Object{{"format_version", plan.format_version()},
+  json::Object fields{{"format_version", plan.format_version()},
                       {"target", getText(plan.target())},
                       {"features", toJSON(plan.features())},
-                      {"inputs", toJSON(*plan.inputs())},
-                      {"outputs", toJSON(*plan.outputs())},
+                      {"inputs", toJSON(plan, getInputs(plan))},
+                      {"outputs", toJSON(plan, getOutputs(plan))},
                       {"arena_bytes", plan.arena_bytes()},
                       {"weight_bytes", plan.weight_bytes()},
                       {"kernels", plan.kernels()->size()},
                       {"images", plan.images()->size()},
                       {"binaries", std::move(binaries)},
                       {"dispatches", std::move(dispatches)}};
+  if (!plan.sizes())
+    return fields;
+  json::Array sets;
+  for (const schema::KernelSet *set : *plan.sizes()->sets()) {
+    json::Object bounds;
+    for (auto [dimension, bound] :
+         llvm::zip_equal(*plan.sizes()->dimensions(), *set->bounds()))
+      bounds[getText(dimension->name())] = bound;
+    sets.push_back(json::Object{{"up_to", std::move(bounds)},
+                                {"dispatches", set->dispatches()}});
+  }
+  fields["kernel_sets"] = std::move(sets);
+  return fields;
 }
 
 static void printJSON(const schema::Plan &root, raw_ostream &os) {
@@ -113,12 +157,18 @@ static void printJSON(const schema::Plan &root, raw_ostream &os) {
 // Text
 //===----------------------------------------------------------------------===//
 
-static void printPorts(StringRef kind, const Ports &ports, raw_ostream &os) {
+static void printPorts(StringRef kind, const schema::Plan &plan,
+                       const Ports &ports, raw_ostream &os) {
   for (const schema::Port *port : ports) {
     os << formatv("{0,-9}", kind);
     llvm::printEscapedString(port->name()->str(), os);
-    os << formatv(": {0} {1}\n", runtime::getDataTypeName(port->type()),
-                  formatShape(getShape(port)));
+    os << formatv(
+        ": {0} {1}\n", runtime::getDataTypeName(port->type()),
+        port->dimensions()
+            ? llvm::join(llvm::map_range(getRanges(plan, port),
+                                         std::mem_fn(&LengthRange::format)),
+                         "x")
+            : formatShape(getShape(port)));
   }
 }
 
@@ -126,12 +176,20 @@ static void printVariant(const schema::Plan &plan, raw_ostream &os) {
   if (plan.features()->size() > 0)
     os << "needs    "
        << llvm::join(llvm::map_range(*plan.features(), getText), ", ") << '\n';
-  printPorts("input", *plan.inputs(), os);
-  printPorts("output", *plan.outputs(), os);
+  printPorts("input", plan, getInputs(plan), os);
+  printPorts("output", plan, getOutputs(plan), os);
   os << formatv("memory   {0:N} bytes of weights, {1:N} of arena, {2} images\n",
                 plan.weight_bytes(), plan.arena_bytes(), plan.images()->size());
   for (const auto &[device, bytes] : measureBinaries(plan))
     os << formatv("binaries {0:N} bytes, for {1}\n", bytes, device);
+  for (size_t i = 0; plan.sizes() && plan.sizes()->dimensions()->size() > 0 &&
+                     i < plan.sizes()->sets()->size();
+       ++i) {
+    const schema::KernelSet &set = *plan.sizes()->sets()->Get(i);
+    os << formatv(
+        "set      {0} dispatches, up to {1}\n", set.dispatches(),
+        formatShape(Shape(set.bounds()->begin(), set.bounds()->end())));
+  }
   os << formatv("run      {0} dispatches of {1} kernels\n\n",
                 plan.dispatches()->size(), plan.kernels()->size());
   const char *row = "{0,-22} {1,-14} {2,-9} {3,-7} {4,7}  {5}\n";

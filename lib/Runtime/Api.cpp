@@ -205,6 +205,34 @@ convc_status convc_session_create_with(const convc_plan *plan,
 
 void convc_session_free(convc_session *session) { delete session; }
 
+convc_status convc_session_set_input_shape(convc_session *session, size_t index,
+                                           convc_shape shape) {
+  return guard([&] {
+    if (shape.rank != 0)
+      nonNull(shape.extents, "extents");
+    nonNull(session, "session")
+        ->impl.setInputShape(index, {shape.extents, shape.rank});
+  });
+}
+
+static convc_status describe(convc_session *session, schema::Space space,
+                             size_t index, const convc_port **port) {
+  return guard([&] {
+    *nonNull(port, "port") = nullptr;
+    *port = &nonNull(session, "session")->impl.describe(space, index);
+  });
+}
+
+convc_status convc_session_input(convc_session *session, size_t index,
+                                 const convc_port **port) {
+  return describe(session, schema::Space::Input, index, port);
+}
+
+convc_status convc_session_output(convc_session *session, size_t index,
+                                  const convc_port **port) {
+  return describe(session, schema::Space::Output, index, port);
+}
+
 convc_status convc_session_write_input(convc_session *session, size_t index,
                                        const void *data, size_t bytes) {
   return guard([&] {
@@ -234,6 +262,12 @@ convc_status convc_session_profile(convc_session *session, double *microseconds,
 
 const SessionInfo &runtime::getInfo(const convc_session *session) noexcept {
   return session->impl.getExecutor().info;
+}
+
+std::span<const uint32_t>
+runtime::getGroups(const convc_session *session) noexcept {
+  const Sizing *sizing = session->impl.getSizing();
+  return sizing ? sizing->groups : std::span<const uint32_t>();
 }
 
 convc_status runtime::timeLayers(const convc_session *session,

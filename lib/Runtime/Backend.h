@@ -44,6 +44,11 @@ public:
 
   virtual void writeInput(size_t index, const void *data, size_t bytes) = 0;
   virtual void readOutput(size_t index, void *data, size_t bytes) = 0;
+  /// Sets the work-groups of each dispatch, of which zero leave it out.
+  virtual void setGroups(std::span<const uint32_t> groups) = 0;
+  /// Notes how much of a port the next runs use.
+  virtual void setUsedBytes(schema::Space, size_t /*index*/, size_t /*bytes*/) {
+  }
   /// Runs every dispatch and waits, without allocating.
   virtual void run() = 0;
   /// Does the same, and times each dispatch.

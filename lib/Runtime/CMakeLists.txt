@@ -27,7 +27,9 @@ add_library(ConvcRuntimeObjects OBJECT
   OpenCL/SelfTests.cpp
   Plan.cpp
   PlanChecks.cpp
+  Ports.cpp
   Session.cpp
+  Sizing.cpp
   ${system}/System.cpp
   Text.cpp
   Version.cpp)

@@ -40,10 +40,20 @@ std::vector<bool> runtime::chooseFlushes(const schema::Plan &plan,
   bool grows = period == 0 && device.backend == schema::Backend::GLES;
 
   std::vector<bool> flushes;
-  size_t next = grows ? kShaderGrowth : period;
+  size_t next = 0;
   uint64_t flops = 0;
-  for (const schema::Dispatch *dispatch : *plan.dispatches()) {
-    size_t issued = flushes.size() + 1;
+  // Each kernel set is a run of its own.
+  std::vector<size_t> starts = {0};
+  if (plan.sizes())
+    for (const schema::KernelSet *set : *plan.sizes()->sets())
+      starts.push_back(starts.back() + set->dispatches());
+  for (size_t issued = 0;
+       const schema::Dispatch *dispatch : *plan.dispatches()) {
+    if (std::ranges::count(starts, flushes.size()) > 0) {
+      issued = flops = 0;
+      next = grows ? kShaderGrowth : period;
+    }
+    ++issued;
     flops += dispatch->flops();
     flushes.push_back(issued == next || (family != MobileGpu::None &&
                                          flops >= kMaxUnflushedFlops));

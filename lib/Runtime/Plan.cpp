@@ -6,6 +6,8 @@
 #include "Error.h"
 #include "PlanChecks.h"
 
+#include <algorithm>
+
 using namespace convc;
 using namespace convc::runtime;
 
@@ -17,20 +19,17 @@ static_assert(CONVC_FLOAT32 == static_cast<int>(schema::DataType::F32) &&
               CONVC_INT32 == static_cast<int>(schema::DataType::I32) &&
               CONVC_INT64 == static_cast<int>(schema::DataType::I64));
 
-static convc_port describePort(const schema::Port &port) {
-  return {.name = port.name()->c_str(),
-          .dtype = static_cast<convc_dtype>(port.type()),
-          .rank = port.shape()->size(),
-          .shape = port.shape()->data(),
-          .bytes = getPortBytes(port)};
-}
-
 Plan::Plan(Storage file, const schema::Plan &variant)
     : storage(std::move(file)), schema(&variant) {
+  auto describe = [&](const schema::Port *port) {
+    convc_port described = owners.emplace_back(*port, variant).getLargest();
+    described.name = port->name()->c_str();
+    return described;
+  };
   for (const schema::Port *port : *schema->inputs())
-    inputs.push_back(describePort(*port));
+    inputs.push_back(describe(port));
   for (const schema::Port *port : *schema->outputs())
-    outputs.push_back(describePort(*port));
+    outputs.push_back(describe(port));
 }
 
 Plan Plan::load(const Storage &file, const std::string &name) {
@@ -75,8 +74,8 @@ Plan Plan::getVariant(size_t index) const {
 }
 
 /// Appends a shape to a list such as "1x3x8x8,1x4".
-static void appendShape(std::string &list, std::span<const int64_t> shape) {
-  list += concat(list.empty() ? "" : ",", formatShape(shape));
+static void append(std::string &list, const std::string &shape) {
+  list += concat(list.empty() ? "" : ",", shape);
 }
 
 size_t Plan::findVariant(std::span<const convc_shape> shapes) const {
@@ -84,14 +83,18 @@ size_t Plan::findVariant(std::span<const convc_shape> shapes) const {
   for (const convc_shape &shape : shapes) {
     if (shape.rank != 0)
       nonNull(shape.extents, "extents");
-    appendShape(wanted, {shape.extents, shape.rank});
+    append(wanted, formatShape({shape.extents, shape.rank}));
   }
+  auto takes = [](const convc_port &port, const convc_shape &shape) {
+    return takesShape(port, {shape.extents, shape.rank});
+  };
   for (size_t i = 0; i < countVariants(); ++i) {
-    std::string taken;
-    for (const schema::Port *port : *runtime::getVariant(getRoot(), i).inputs())
-      appendShape(taken, {port->shape()->data(), port->shape()->size()});
-    if (taken == wanted)
+    Plan variant = getVariant(i);
+    if (std::ranges::equal(variant.getInputs(), shapes, takes))
       return i;
+    std::string taken;
+    for (const convc_port &port : variant.getInputs())
+      append(taken, formatShapes(port));
     choices += concat(i == 0 ? "" : " or ", taken);
   }
   fail(CONVC_INVALID_ARGUMENT, "the plan takes ", choices, ", not ", wanted,

@@ -3,9 +3,8 @@
 #ifndef CONVC_LIB_RUNTIME_PLAN_H
 #define CONVC_LIB_RUNTIME_PLAN_H
 
+#include "Ports.h"
 #include "Storage.h"
-#include "convc/Runtime/PlanFormat.h"
-#include "convc/Runtime/convc.h"
 
 #include <vector>
 
@@ -29,8 +28,15 @@ public:
   const uint8_t *getWeights() const {
     return storage.bytes.data() + schema->weights_offset();
   }
-  std::span<const convc_port> getInputs() const { return inputs; }
-  std::span<const convc_port> getOutputs() const { return outputs; }
+  /// These have the model's ports, and the next two the runtime's own as well.
+  std::span<const convc_port> getInputs() const {
+    return getAllInputs().first(countInputs(*schema));
+  }
+  std::span<const convc_port> getOutputs() const {
+    return getAllOutputs().first(countOutputs(*schema));
+  }
+  std::span<const convc_port> getAllInputs() const { return inputs; }
+  std::span<const convc_port> getAllOutputs() const { return outputs; }
   /// Tells files apart, and is the same for all variants of one.
   uint64_t getChecksum() const;
 
@@ -44,6 +50,7 @@ private:
 
   Storage storage;
   const schema::Plan *schema;
+  std::vector<OwnedPort> owners;
   std::vector<convc_port> inputs, outputs;
 };
 

@@ -91,6 +91,8 @@ public:
     checkEach("kernel", *plan.kernels());
     checkEach("image", *plan.images());
     checkEach("dispatch", *plan.dispatches());
+    if (plan.sizes())
+      checkSizes(*plan.sizes());
     if (plan.variants())
       checkEach("variant", *plan.variants(), /*first=*/1);
   }
@@ -145,8 +147,8 @@ private:
                 variant.weight_bytes() == plan.weight_bytes() &&
                 variant.weight_buffer_bytes() == plan.weight_buffer_bytes(),
             "its weights are not the file's");
-    require(variant.inputs()->size() == plan.inputs()->size() &&
-                variant.outputs()->size() == plan.outputs()->size(),
+    require(countInputs(variant) == countInputs(plan) &&
+                countOutputs(variant) == countOutputs(plan),
             "its inputs and outputs are not the model's");
     MeaningChecker(variant, name, place).checkAll();
   }
@@ -163,6 +165,72 @@ private:
     require(bytes != SIZE_MAX &&
                 bytes / getElementBytes(port.type()) <= kMaxIndex,
             "it has too many elements");
+    if (!port.dimensions())
+      return;
+    require(plan.sizes() && port.dimensions()->size() == port.shape()->size(),
+            "its dimensions are not those of its axes");
+    for (size_t axis = 0; int32_t number : *port.dimensions()) {
+      const auto &all = *plan.sizes()->dimensions();
+      checkIndex("dimension", std::max(number, 0), all.size());
+      int64_t length = port.shape()->Get(axis++);
+      require(number < 0 || all[number]->max() == length,
+              "its shape is not its largest");
+    }
+  }
+
+  void checkSizes(const schema::Sizes &sizes) {
+    require(plan.inputs()->size() >= 2 && plan.outputs()->size() >= 1,
+            "it lacks the runtime's ports");
+    for (const schema::Dimension *own : *sizes.dimensions())
+      require(own->min() > 0 && own->min() <= own->max() && own->step() > 0,
+              "a dimension has no lengths");
+    checkEach("kernel set", *sizes.sets());
+    require(sizes.sets()->size() > 0 &&
+                dispatchesInSets == plan.dispatches()->size(),
+            "its kernel sets do not hold its dispatches");
+  }
+
+  void check(const schema::KernelSet &set) {
+    size_t inputs = countInputs(plan), outputs = countOutputs(plan), axes = 0;
+    auto getBytes = [](const auto *ports, size_t i) {
+      return getPortBytes(*ports->Get(i));
+    };
+    for (int64_t earlier = 0; const schema::Extent *own : *set.extents()) {
+      checkIndex("operation", static_cast<int32_t>(own->operation()),
+                 static_cast<int32_t>(schema::Operation::MAX) + 1);
+      if (own->operation() == schema::Operation::Length)
+        checkIndex("dimension", own->lhs(), plan.sizes()->dimensions()->size());
+      if (own->operation() == schema::Operation::Count)
+        checkIndex("count", own->lhs(),
+                   getBytes(plan.outputs(), outputs) / sizeof(int32_t));
+      if (own->operation() >= schema::Operation::Add)
+        for (int32_t operand : {own->lhs(), own->rhs()})
+          checkIndex("earlier extent", operand, earlier);
+      ++earlier;
+    }
+    for (const auto *list : {set.shapes(), set.values(), set.masks()})
+      for (int32_t extent : *list)
+        checkIndex("extent", extent, set.extents()->size());
+    for (size_t i = 0; i < outputs; ++i)
+      axes += plan.outputs()->Get(i)->shape()->size();
+    uint64_t maskBytes = 0;
+    for (int32_t length : *set.mask_lengths())
+      maskBytes += length < 0 ? kMaxIndex * sizeof(int64_t) + 1 : length;
+    require(set.bounds()->size() == plan.sizes()->dimensions()->size() &&
+                set.shapes()->size() == axes &&
+                set.masks()->size() == set.mask_lengths()->size() &&
+                set.values()->size() <=
+                    getBytes(plan.inputs(), inputs) / sizeof(int32_t) &&
+                maskBytes <= getBytes(plan.inputs(), inputs + 1),
+            "its lists do not fit the ports");
+    for (uint32_t i = 0; i < set.dispatches(); ++i) {
+      checkIndex("dispatch", dispatchesInSets, plan.dispatches()->size());
+      if (const schema::Limit *limit =
+              plan.dispatches()->Get(dispatchesInSets++)->limit()) {
+        checkIndex("extent", limit->extent(), set.extents()->size());
+        require(limit->stride() > 0, "a limit has no stride");
+      }
+    }
   }
 
   void check(const schema::Kernel &kernel) const {
@@ -257,6 +325,7 @@ private:
   const std::string &name;
   /// The table in hand, as in "dispatch 3: argument 1: ".
   std::string place;
+  size_t dispatchesInSets = 0;
 };
 } // namespace
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 using namespace convc;
 using namespace convc::runtime;
@@ -59,10 +60,16 @@ Session::Session(const Plan &plan, const Device &device,
   if (sibling && sibling->checksum != checksum)
     fail(CONVC_INVALID_ARGUMENT, "the session to share is of another plan");
 
-  for (const convc_port &port : plan.getInputs())
-    inputs.push_back({port.name, port.bytes});
-  for (const convc_port &port : plan.getOutputs())
-    outputs.push_back({port.name, port.bytes});
+  const schema::Plan &tables = plan.getSchema();
+  for (size_t i = 0; i < countInputs(tables); ++i)
+    inputs.emplace_back(*tables.inputs()->Get(i), tables);
+  for (size_t i = 0; i < countOutputs(tables); ++i)
+    outputs.emplace_back(*tables.outputs()->Get(i), tables);
+  if (tables.sizes()) {
+    sizing = std::make_unique<Sizing>(tables);
+    counts.resize(plan.getAllOutputs().back().bytes / sizeof(int32_t));
+    hasNewShapes = true;
+  }
   executor = device.createExecutor(plan, options,
                                    sibling ? sibling->executor.get() : nullptr);
 }
@@ -79,15 +86,106 @@ Session::Port &Session::getPort(Space space, size_t index) {
   return ports[index];
 }
 
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+void Session::setInputShape(size_t index, std::span<const int64_t> shape) {
+  Port &port = getPort(Space::Input, index);
+  if (!takesShape(port.getLargest(), shape))
+    fail(CONVC_INVALID_ARGUMENT, "input '", port.getName(), "' takes ",
+         formatShapes(port.getLargest()), ", not ", formatShape(shape));
+  if (takesShape(port.getPresent(), shape))
+    return;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    port.resize(axis, shape[axis]);
+  port.hasValue = port.isBound;
+  markOutputs(false);
+  hasNewShapes = true;
+}
+
+void Session::findLengths() {
+  for (size_t number = 0; number < sizing->lengths.size(); ++number) {
+    const Port *first = nullptr;
+    int64_t &length = sizing->lengths[number];
+    for (const Port &port : inputs)
+      for (const int64_t *own = port.getPresent().shape;
+           int32_t dimension : port.getDimensions()) {
+        if (std::cmp_equal(dimension, number)) {
+          if (first && *own != length)
+            fail(CONVC_INVALID_ARGUMENT, "the dimension '",
+                 sizing->names[number], "' is ", length, " in input '",
+                 first->getName(), "', but ", *own, " in input '",
+                 port.getName(), "'");
+          first = &port;
+          length = *own;
+        }
+        ++own;
+      }
+  }
+}
+
+/// Without `areCounted`, a length that depends on data is the largest.
+void Session::shapeOutputs(bool areCounted) {
+  for (size_t all = 0; Port &port : outputs)
+    for (size_t axis = 0; axis < port.getPresent().rank; ++axis, ++all) {
+      int64_t largest = port.getLargest().shape[axis],
+              count = sizing->findCount(all);
+      int64_t length = count < 0    ? sizing->getExtent(all)
+                       : areCounted ? counts[count]
+                                    : largest;
+      port.resize(axis, std::clamp<int64_t>(length, 0, largest));
+    }
+}
+
+void Session::applyShapes() {
+  if (!hasNewShapes)
+    return;
+  findLengths();
+  sizing->update();
+  shapeOutputs(/*areCounted=*/false);
+  for (Space space : {Space::Input, Space::Output})
+    for (size_t i = 0;
+         const Port &port : space == Space::Input ? inputs : outputs)
+      executor->setUsedBytes(space, i++, port.getPresent().bytes);
+  executor->setGroups(sizing->groups);
+  if (!sizing->values.empty())
+    executor->writeInput(inputs.size(), sizing->values.data(),
+                         sizing->values.size() * sizeof(int32_t));
+  if (!sizing->masks.empty())
+    executor->writeInput(inputs.size() + 1, sizing->masks.data(),
+                         sizing->masks.size());
+  hasNewShapes = false;
+}
+
+const convc_port &Session::describe(Space space, size_t index) {
+  const Port &port = getPort(space, index);
+  if (space == Space::Output)
+    applyShapes();
+  if (space == Space::Output && hasNewCounts) {
+    executor->readOutput(outputs.size(), counts.data(),
+                         counts.size() * sizeof(int32_t));
+    shapeOutputs(/*areCounted=*/true);
+    hasNewCounts = false;
+  }
+  return port.getPresent();
+}
+
+//===----------------------------------------------------------------------===//
+// Runs
+//===----------------------------------------------------------------------===//
+
 Session::Port &Session::getPortForCopy(Space space, size_t index,
                                        const void *data, size_t bytes) {
-  Port &port = getPort(space, index);
+  const convc_port &port = describe(space, index);
   if (bytes != port.bytes)
     fail(CONVC_INVALID_ARGUMENT, getNoun(space), " '", port.name, "' takes ",
-         port.bytes, " bytes, not ", bytes);
+         port.bytes, " bytes, not ", bytes,
+         sizing ? concat(", at its present shape of ", formatShapes(port))
+                : "");
   if (bytes != 0)
     nonNull(data, "data");
-  return port;
+  return getPort(space, index);
 }
 
 void Session::writeInput(size_t index, const void *data, size_t bytes) {
@@ -101,22 +199,25 @@ void Session::writeInput(size_t index, const void *data, size_t bytes) {
 void Session::readOutput(size_t index, void *data, size_t bytes) {
   Port &port = getPortForCopy(Space::Output, index, data, bytes);
   if (!port.hasValue)
-    fail(CONVC_INVALID_ARGUMENT, "output '", port.name,
+    fail(CONVC_INVALID_ARGUMENT, "output '", port.getName(),
          "' has no value; call convc_session_run first");
   if (bytes != 0)
     executor->readOutput(index, data, bytes);
 }
 
-void Session::requireInputs() const {
+void Session::prepareRun() {
+  applyShapes();
   for (const Port &port : inputs)
     if (!port.hasValue)
-      fail(CONVC_INVALID_ARGUMENT, "input '", port.name,
+      fail(CONVC_INVALID_ARGUMENT, "input '", port.getName(),
            "' has no value; call convc_session_write_input first");
+  markOutputs(false);
 }
 
 void Session::markOutputs(bool hasValue) {
   for (Port &port : outputs)
     port.hasValue = hasValue;
+  hasNewCounts = hasValue && !counts.empty();
 }
 
 void Session::run() {

@@ -1,2 +1,2 @@
-convc_library(ConvcSelect Choices.cpp Estimates.cpp Memories.cpp Scratch.cpp
-  SelectFusions.cpp SelectLayouts.cpp Selector.cpp LINK ConvcFusion)
+convc_library(ConvcSelect Choices.cpp Estimates.cpp Memories.cpp Packings.cpp
+  Scratch.cpp SelectFusions.cpp SelectLayouts.cpp Selector.cpp LINK ConvcFusion)

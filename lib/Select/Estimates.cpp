@@ -3,6 +3,7 @@
 #include "convc/Select/Estimates.h"
 
 #include "convc/Dialect/Graph/IR/Kernels.h"
+#include "convc/Select/Packings.h"
 
 #include "mlir/IR/Threading.h"
 
@@ -41,12 +42,15 @@ static double appraise(Schedule schedule, const Workload &workload) {
   return seconds * getJitter(schedule, target);
 }
 
-static SmallVector<Ranked, 1> rankCandidates(const Workload &workload,
-                                             StringRef algorithm) {
+static SmallVector<Ranked, 1>
+rankCandidates(const Workload &workload, StringRef algorithm, bool byPacking) {
   SmallVector<Ranked, 1> ranking;
-  SmallVector<StringRef> names;
+  SmallVector<std::pair<StringRef, Shape>, 0> names;
   forEachCandidate(workload, {algorithm}, [&](Schedule schedule) {
-    StringRef name = schedule.getName(workload);
+    std::pair name(schedule.getName(workload),
+                   byPacking
+                       ? Packings::getKey(schedule.getOperandLayouts(workload))
+                       : Shape());
     size_t place = llvm::find(names, name) - names.begin();
     if (place == names.size()) {
       names.push_back(name);
@@ -65,7 +69,7 @@ ArrayRef<Ranked> Estimates::rank(graph::KernelOp kernel,
   auto [entry, isNew] = rankings.try_emplace(
       {graph::hashStructure(kernel), workload.scratchBytes});
   if (isNew)
-    entry->second = rankCandidates(workload, algorithm);
+    entry->second = rankCandidates(workload, algorithm, byPacking);
   return entry->second;
 }
 
@@ -82,6 +86,6 @@ void Estimates::rankAhead(
   }
   if (!jobs.empty())
     mlir::parallelForEach(kernels.front()->getContext(), jobs, [&](auto job) {
-      *job.second = rankCandidates(*job.first, algorithm);
+      *job.second = rankCandidates(*job.first, algorithm, byPacking);
     });
 }

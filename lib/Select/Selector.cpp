@@ -9,6 +9,8 @@
 #include "convc/Support/Diagnostics.h"
 #include "convc/Support/Provenance.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace convc::selection {
 #define GEN_PASS_DEF_SELECTPASS
 #include "convc/Select/Passes.h.inc"
@@ -44,7 +46,8 @@ Selector::Selector(func::FuncOp model, const Target &device,
     : kernels(model.getOps<KernelOp>()), model(model),
       target(willMerge(model, device) ? device.getPersistent() : device),
       options(options), memories(model, target, options),
-      estimates(options.algorithm) {
+      packings(Packings::of(model)),
+      estimates(options.algorithm, packings.has_value()) {
   for (Value result : model.front().getTerminator()->getOperands())
     returned.insert(result.getDefiningOp());
 }
@@ -97,8 +100,33 @@ LogicalResult Selector::prepare() {
   }));
 }
 
+double Selector::priceWeights(Schedule schedule,
+                              const Workload &workload) const {
+  static const Packings none;
+  return bytePrice == 0
+             ? 0
+             : bytePrice *
+                   (packings ? *packings : none)
+                       .countExtraBytes(schedule.getOperandLayouts(workload),
+                                        workload);
+}
+
+/// Returns the best candidate of each algorithm, with the price of its weights.
+SmallVector<Ranked> Selector::rank(KernelOp kernel) {
+  const Workload &workload = getWorkload(kernel);
+  SmallVector<Ranked> ranking(estimates.rank(kernel, workload));
+  for (Ranked &own : ranking)
+    own.seconds += priceWeights(own.schedule, workload);
+  std::ranges::stable_sort(ranking, {}, &Ranked::seconds);
+  llvm::StringSet<> names;
+  llvm::erase_if(ranking, [&](const Ranked &own) {
+    return !names.insert(own.schedule.getName(workload)).second;
+  });
+  return ranking;
+}
+
 Ranked Selector::getFastest(KernelOp kernel) {
-  ArrayRef<Ranked> ranking = estimates.rank(kernel, getWorkload(kernel));
+  SmallVector<Ranked> ranking = rank(kernel);
   return ranking.empty() ? Ranked() : ranking.front();
 }
 
@@ -154,6 +182,9 @@ Expected<Schedule> Selector::check(const Choice &choice, KernelOp kernel) {
   if (untuned.schedule.getName(workload) == options.algorithm &&
       schedule.getName(workload) != options.algorithm)
     return makeError("it is not the algorithm that was asked for");
+  if (double price = packings ? priceWeights(schedule, workload) : 0;
+      price > 0 && choice.seconds + price > untuned.seconds)
+    return makeError("it gains too little to pack its weights anew");
   double estimated = estimate(schedule, workload);
   if (isStale(choice.seconds, estimated, untuned.seconds))
     return makeError("it is stale: its estimate is {0:F1} us, and that of a "
@@ -204,7 +235,7 @@ LogicalResult Selector::chooseSchedule(KernelOp kernel) {
     addReason(kernel, "the model gives its schedule");
     return Scheduled::of(kernel, target);
   }
-  ArrayRef<Ranked> ranking = estimates.rank(kernel, workload);
+  SmallVector<Ranked> ranking = rank(kernel);
   Schedule tuned;
   if (std::optional<Choice> choice = findChoice(kernel))
     if (llvm::Error error = check(*choice, kernel).moveInto(tuned))
@@ -249,6 +280,19 @@ LogicalResult Selector::decide() {
     return getWorkload(kernel);
   });
 
+  // A share more of weights must save a few times that share of the time.
+  // No one minds the size of a small plan.
+  constexpr double kSizePrice = 2, kLeastPricedBytes = 1 << 20;
+  double seconds = 0, bytes = 0;
+  for (KernelOp kernel : open) {
+    const Workload &workload = getWorkload(kernel);
+    if (Ranked fastest = getFastest(kernel); fastest.schedule)
+      seconds += fastest.seconds;
+    if (workload.hasConstantWeights)
+      bytes += real(workload.countWeightBytes());
+  }
+  bytePrice = kSizePrice * seconds / std::max(bytes, kLeastPricedBytes);
+
   // Every schedule comes before any fusion changes a kernel's neighbours.
   SmallVector<Gain> gains = chooseFusions();
   DenseSet<Operation *> fused, accepted;
@@ -271,10 +315,16 @@ LogicalResult Selector::decide() {
 
   for (KernelOp kernel : model.getOps<KernelOp>())
     refineLayout(kernel.getResult(0));
-  return memories.finish([&](KernelOp kernel) {
+  auto getLayouts = [&](KernelOp kernel) {
     return cast<Schedule>(kernel.getScheduleAttr())
         .getOperandLayouts(getWorkload(kernel));
-  });
+  };
+  if (packings) {
+    for (KernelOp kernel : model.getOps<KernelOp>())
+      packings->add(getLayouts(kernel));
+    packings->attachTo(model);
+  }
+  return memories.finish(getLayouts);
 }
 
 namespace {

@@ -3,8 +3,9 @@
 import functools
 import math
 import os
+import threading
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -24,15 +25,39 @@ Array = ArrayLike | SupportsDLPack
 
 @dataclass(frozen=True)
 class Port:
-    """An input or an output of a model."""
+    """An input or an output of a model, with its largest shape."""
 
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
+    # The lengths of each axis, in an input that has a range of shapes.
+    ranges: tuple[range, ...] = ()
 
 
-def _ports(rows: "tuple[_runtime._Port, ...]") -> tuple[Port, ...]:
-    return tuple(Port(name, np.dtype(dtype), shape) for name, dtype, shape in rows)
+def _port(row: "_runtime._Port") -> Port:
+    name, dtype, shape, least, steps = row
+    ends = (length + 1 for length in shape)
+    return Port(name, np.dtype(dtype), shape, tuple(map(range, least, ends, steps)))
+
+
+@dataclass(frozen=True)
+class _Variant:
+    handle: object
+    inputs: tuple[Port, ...]
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+    def measure(self, shapes: Shapes) -> tuple[bool, float]:
+        """Returns whether it refuses `shapes`, and how far their sizes are off."""
+        refuses = any(
+            shape != port.shape
+            and not (
+                len(shape) == len(port.ranges) > 0
+                and all(map(range.__contains__, port.ranges, shape))
+            )
+            for port, shape in zip(self.inputs, shapes, strict=True)
+        )
+        sizes = (math.prod(port.shape) for port in self.inputs)
+        return refuses, math.dist(map(math.prod, shapes), sizes)
 
 
 def _dense(name: str, value: Array) -> NDArray[Any]:
@@ -77,12 +102,12 @@ class Model:
     def __init__(self, variants: "tuple[_runtime._Variant, ...]") -> None:
         _, device, inputs, outputs = variants[0]
         self.device: str = device
-        self.inputs: tuple[Port, ...] = _ports(inputs)
-        self.outputs: tuple[Port, ...] = _ports(outputs)
-        self._variants = {
-            tuple(port.shape for port in _ports(inputs)): (handle, _ports(outputs))
-            for handle, _, inputs, outputs in variants
-        }
+        self.inputs: tuple[Port, ...] = tuple(map(_port, inputs))
+        self.outputs: tuple[Port, ...] = tuple(map(_port, outputs))
+        self._variants = [
+            _Variant(handle, tuple(map(_port, inputs)))
+            for handle, _, inputs, _ in variants
+        ]
 
     def run(self, /, *arrays: Array, **named: Array) -> list[NDArray[Any]]:
         """Returns the outputs in graph order, as new arrays.
@@ -94,10 +119,14 @@ class Model:
         inputs = self._arrange(arrays, named)
         shapes = tuple(array.shape for array in inputs)
         # Where no variant fits, the nearest one says what is wrong.
-        nearest = shapes if shapes in self._variants else self._nearest(shapes)
-        handle, ports = self._variants[nearest]
-        outputs = [np.empty(port.shape, port.dtype) for port in ports]
-        if warning := _runtime.run(handle, (*inputs, *outputs)):
+        variant = self._variants[0]
+        if len(self._variants) > 1:
+            variant = min(self._variants, key=lambda own: own.measure(shapes))
+        with variant.turn:
+            ports = _runtime.run(variant.handle, tuple(inputs))
+            outputs = [np.empty(shape, dtype) for _, dtype, shape, _, _ in ports]
+            warning = _runtime.read(variant.handle, (*inputs, *outputs))
+        if warning:
             warnings.warn(warning, RuntimeWarning, stacklevel=2)
         return outputs
 
@@ -114,14 +143,6 @@ class Model:
             )
         rest = iter(arrays)
         return [_dense(n, named[n] if n in named else next(rest)) for n in names]
-
-    def _nearest(self, shapes: Shapes) -> Shapes:
-        """Returns the variant whose inputs are nearest in size to `shapes`."""
-        sizes = list(map(math.prod, shapes))
-        return min(
-            self._variants,
-            key=lambda variant: math.dist(sizes, map(math.prod, variant)),
-        )
 
 
 def load(plan: str | os.PathLike[str] | bytes, *, device: str | None = None) -> Model:

@@ -27,7 +27,7 @@ def find_mismatch(found, expected, tolerance, floor=0.01):
     """Returns what is wrong with `found`, or None. Integers must be equal."""
     if found.shape != expected.shape:
         return f"has the shape {found.shape}, and not {expected.shape}"
-    if expected.dtype.kind == "f":
+    if expected.dtype.kind == "f" and expected.size > 0:
         error = relative_error(found.astype(float), expected.astype(float))
         if not error <= tolerance:
             return f"has an error of {error:.3g}"

@@ -7,7 +7,8 @@
 // RUN: %{opt} %{form} --select=algorithm=winograd-2 2>&1 >/dev/null | FileCheck %s --check-prefix=FORCED
 // RUN: %{opt} %{form} --select=explain 2>&1 >/dev/null | FileCheck %s --check-prefix=EXPLAIN
 // REDEFINE: %{target} = intel-xe
-// RUN: %{opt} %{form}=half --select | FileCheck %s --check-prefix=INTEL
+// RUN: %{opt} %{form} --select | FileCheck %s --check-prefix=INTEL
+// RUN: %{opt} %{form}=half --select | FileCheck %s --check-prefix=HALF --implicit-check-not=schedule.winograd
 // REDEFINE: %{target} = mali
 // RUN: %{opt} %{form} --select=algorithm=direct | FileCheck %s --check-prefix=CAPPED
 // RUN: %{opt} %{form} --select | FileCheck %s --check-prefix=MALI --implicit-check-not=schedule.gemm
@@ -25,7 +26,8 @@ module attributes {convc.target = "TARGET"} {
 // CAPPED: #schedule.direct<tile = {{.*}} launches = 2>
 // MALI: #schedule.winograd<size = 4, slices = {{[0-9]+}}, multiply = #schedule.direct<form = pointwise,
 // NVIDIA: schedule #schedule.gemm<tile = [8, 1, 8]
-// INTEL: schedule #schedule.direct<form = pointwise, {{.*}} core = subgroup, half = true>
+// In f16, Winograd gains too little here to make the weights three times as large.
+// HALF: schedule #schedule.direct<form = pointwise, {{.*}} core = subgroup, half = true>
 // NVIDIA: schedule #schedule.direct<form = depthwise,
 // NVIDIA-NOT: graph.kernel
 // NVIDIA: graph.conv2d {{.*}} groups 128

@@ -13,6 +13,7 @@ add_executable(convc-runtime-tests
   Runtime/NpyTest.cpp
   Runtime/PlanTest.cpp
   Runtime/SessionTest.cpp
+  Runtime/SizesTest.cpp
   Runtime/TestPlan.cpp)
 if(CONVC_ENABLE_GLES)
   target_sources(convc-runtime-tests PRIVATE Runtime/GlesTest.cpp)

@@ -29,14 +29,20 @@ static double getMedian(std::vector<double> samples) {
   return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
 }
 
-static std::vector<Bytes> infer(const Plan &plan, Session &session,
-                                const std::vector<Bytes> &inputs) {
-  for (size_t i = 0; i < inputs.size(); ++i)
-    session.writeInput(i, inputs[i]);
+static std::vector<Output> infer(const Plan &plan, Session &session,
+                                 const std::vector<runtime::Input> &inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    session.setInputShape(i, inputs[i].shape);
+    session.writeInput(i, inputs[i].data);
+  }
   session.run();
-  std::vector<Bytes> outputs;
-  for (size_t i = 0; i < plan.outputCount(); ++i)
-    session.readOutput(i, outputs.emplace_back(plan.output(i).bytes));
+  std::vector<Output> outputs;
+  for (size_t i = 0; i < plan.outputCount(); ++i) {
+    const convc_port &port = session.output(i);
+    outputs.push_back(
+        {{port.shape, port.shape + port.rank}, Bytes(port.bytes)});
+    session.readOutput(i, outputs.back().data);
+  }
   return outputs;
 }
 
@@ -56,12 +62,15 @@ static Benchmark benchmark(Session &session, size_t runs) {
 static std::vector<std::vector<double>> profile(const Plan &plan,
                                                 Session &session, size_t runs) {
   const auto &dispatches = *runtime::getSchema(plan.get()).dispatches();
+  std::span<const uint32_t> groups = runtime::getGroups(session.get());
   // By dispatch, by its place in the result, and by run.
   std::vector<std::vector<std::vector<double>>> samples(dispatches.size());
   for (size_t run = 0; run < runs; ++run)
     for (size_t i = 0; double time : session.profile(plan)) {
-      std::vector<double> times = {time};
-      if (dispatches[i]->layers())
+      std::vector<double> times;
+      if (groups.empty() || groups[i] > 0)
+        times.push_back(time);
+      if (dispatches[i]->layers() && !times.empty())
         check(runtime::timeLayers(session.get(), *dispatches[i], times));
       samples[i].resize(times.size());
       for (size_t j = 0; j < times.size(); ++j)
@@ -75,7 +84,8 @@ static std::vector<std::vector<double>> profile(const Plan &plan,
   return medians;
 }
 
-Results run::execute(const Plan &plan, const std::vector<Bytes> &inputs,
+Results run::execute(const Plan &plan,
+                     const std::vector<runtime::Input> &inputs,
                      const Options &options) {
   Device device =
       Device::open(plan, options.device ? options.device->c_str() : nullptr);

@@ -6,6 +6,7 @@
 #include "Options.h"
 #include "convc/Runtime/Clock.h"
 #include "convc/Runtime/Introspection.h"
+#include "convc/Runtime/Npy.h"
 #include "convc/Runtime/convc.hpp"
 
 namespace convc::run {
@@ -19,6 +20,18 @@ struct Benchmark {
   double medianMs, minMs, maxMs;
 };
 
+struct Output {
+  /// Returns the port with this shape.
+  convc_port describe(convc_port port) const {
+    port.shape = shape.data();
+    port.bytes = data.size();
+    return port;
+  }
+
+  std::vector<int64_t> shape;
+  Bytes data;
+};
+
 struct Results {
   std::string device;
   /// Mapping and checking the plan.
@@ -26,10 +39,10 @@ struct Results {
   runtime::SessionInfo session;
   /// From before the context exists until the outputs are on the host.
   double firstResultMs = 0;
-  std::vector<Bytes> outputs;
+  std::vector<Output> outputs;
   std::optional<Benchmark> benchmark;
   /// With --profile, the median microseconds of each dispatch, and then of
-  /// each of its layers.
+  /// each of its layers. One that this size leaves out has none.
   std::vector<std::vector<double>> dispatchTimes;
 };
 
@@ -41,7 +54,7 @@ void keepOnThread(const Plan &plan, Session &session);
 double timeRun(Session &session);
 
 /// Runs `plan` on `inputs`, and then times it as `options` ask.
-Results execute(const Plan &plan, const std::vector<Bytes> &inputs,
+Results execute(const Plan &plan, const std::vector<runtime::Input> &inputs,
                 const Options &options);
 
 } // namespace convc::run

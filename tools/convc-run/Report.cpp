@@ -118,7 +118,10 @@ std::string run::formatProfile(const Plan &plan, const Results &results) {
   const schema::Plan &schema = runtime::getSchema(plan.get());
   Json dispatches = Json::array();
   for (size_t i = 0; const schema::Dispatch *dispatch : *schema.dispatches()) {
-    auto time = results.dispatchTimes[i++].begin();
+    const std::vector<double> &times = results.dispatchTimes[i++];
+    if (times.empty())
+      continue;
+    auto time = times.begin();
     dispatches.push_back(describe(schema, *dispatch, *time));
     for (const schema::Dispatch *layer : runtime::getLayers(*dispatch))
       dispatches.back()["layers"].push_back(describe(schema, *layer, *++time));
@@ -142,13 +145,13 @@ static void printJson(const Plan &plan, const Results &results,
   }
   report["outputs"] = Json::array();
   for (size_t i = 0; i < plan.outputCount(); ++i) {
-    const convc_port &port = plan.output(i);
+    convc_port port = results.outputs[i].describe(plan.output(i));
     auto type = static_cast<schema::DataType>(port.dtype);
     Json output = {{"name", port.name},
                    {"dtype", runtime::getDataTypeName(type)},
                    {"shape", std::vector(port.shape, port.shape + port.rank)},
                    {"top", Json::array()}};
-    for (auto [index, value] : findTop(port, results.outputs[i]))
+    for (auto [index, value] : findTop(port, results.outputs[i].data))
       output["top"].push_back({{"index", index}, {"value", value}});
     if (options.outputDir)
       output["file"] = getOutputPath(*options.outputDir, i);
@@ -168,7 +171,7 @@ static void printProfile(const schema::Plan &plan,
     width = std::max(width, static_cast<int>(kernel->name()->size()));
   double total = 0;
   for (const std::vector<double> &own : times)
-    total += own.front();
+    total += own.empty() ? 0 : own.front();
 
   std::printf("\n%4s %10s %6s %9s %8s %8s  %-*s  %-13s  %s\n", "#", "time us",
               "share", "GFLOP/s", "GB/s", "roofline", width, "kernel", "algo",
@@ -184,6 +187,8 @@ static void printProfile(const schema::Plan &plan,
   };
   for (size_t i = 0; i < times.size(); ++i) {
     const schema::Dispatch &dispatch = *plan.dispatches()->Get(i);
+    if (times[i].empty())
+      continue;
     auto time = times[i].begin();
     printRow(std::to_string(i), getKernelName(plan, dispatch), dispatch, *time);
     for (const schema::Dispatch *layer : runtime::getLayers(dispatch))
@@ -196,7 +201,7 @@ static void printText(const Plan &plan, const Results &results,
                       const Options &options) {
   std::printf("device: %s\n", results.device.c_str());
   for (size_t i = 0; i < plan.outputCount(); ++i) {
-    const convc_port &port = plan.output(i);
+    convc_port port = results.outputs[i].describe(plan.output(i));
     std::printf("output %zu '%s': %s", i, port.name,
                 runtime::describeType(port).c_str());
     if (options.outputDir) {
@@ -204,7 +209,7 @@ static void printText(const Plan &plan, const Results &results,
       continue;
     }
     std::printf(", largest values:\n");
-    for (auto [index, value] : findTop(port, results.outputs[i]))
+    for (auto [index, value] : findTop(port, results.outputs[i].data))
       std::printf("  [%zu] %.7g\n", index, value);
   }
   std::printf("first result: %.1f ms, with kernels from the %s\n",

@@ -118,7 +118,7 @@ std::string Server::measure(Repeats repeats, bool eachDispatch) {
 }
 
 Sketch Server::sketch(size_t output) {
-  const convc_port &port = plan.output(output);
+  const convc_port &port = session.output(output);
   Bytes data(port.bytes);
   session.readOutput(output, data);
   return makeSketch(runtime::countElements(port), [&](size_t i) {

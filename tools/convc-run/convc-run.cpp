@@ -35,7 +35,8 @@ static void stageResults(const Plan &plan, const Results &results,
     std::string error;
     for (size_t i = 0; i < results.outputs.size(); ++i)
       if (!runtime::writeNpy(files.stage(getOutputPath(*options.outputDir, i)),
-                             plan.output(i), results.outputs[i], error))
+                             results.outputs[i].describe(plan.output(i)),
+                             results.outputs[i].data, error))
         throw std::runtime_error(error);
   }
   if (options.profile) {
@@ -65,7 +66,7 @@ static void runPlan(const Options &options) {
   double loadMs = getMsSince(start);
 
   // Refuse what can be refused before the slow kernel build.
-  std::vector<Bytes> inputs;
+  std::vector<runtime::Input> inputs;
   std::string error;
   if (!runtime::readInputs(plan.get(), options.inputs,
                            options.benchRuns || options.profile, inputs, error))
@@ -74,8 +75,12 @@ static void runPlan(const Options &options) {
   Results results = execute(plan, inputs, options);
   results.loadMs = loadMs;
 
-  std::vector<std::span<const uint8_t>> arrays(inputs.begin(), inputs.end());
-  arrays.insert(arrays.end(), results.outputs.begin(), results.outputs.end());
+  std::vector<std::span<const uint8_t>> arrays;
+  arrays.reserve(inputs.size() + results.outputs.size());
+  for (const runtime::Input &input : inputs)
+    arrays.emplace_back(input.data);
+  for (const Output &output : results.outputs)
+    arrays.emplace_back(output.data);
   if (std::string warning = runtime::describeOverflow(plan.get(), arrays);
       !warning.empty())
     std::fprintf(stderr, "warning: %s\n", warning.c_str());

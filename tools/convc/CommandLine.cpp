@@ -114,9 +114,10 @@ struct CommandLine {
   cl::opt<unsigned> block{"weight-block", compiling, cl::value_desc("n"),
                           cl::init(32),
                           cl::desc("Input channels per scale; default 32")};
-  cl::list<std::string> shapes{"input-shape", compiling,
-                               cl::value_desc("[name=]1x3x224x224"),
-                               cl::desc("The shape of an input; repeatable")};
+  cl::list<std::string> shapes{
+      "input-shape", compiling, cl::value_desc("[name=]1x3x224x224"),
+      cl::desc("The shape of an input, in which a length may be a range, "
+               "MIN..MAX[/STEP]; repeatable")};
   cl::list<std::string> variants{
       "variant", cl::sub(compile), cl::value_desc("[name=]8x3x224x224,..."),
       cl::desc("Also compile for these input shapes; repeatable")};

@@ -14,7 +14,9 @@ LogicalResult writePlan(ModuleOp module, raw_ostream &os);
 
 /// A model as compiled for one set of input shapes.
 struct PlanVariant {
-  ModuleOp module;
+  /// Its kernel sets, from the one for the smallest sizes. A static model has
+  /// one.
+  SmallVector<ModuleOp, 1> sets;
   /// What to embed, if anything, and the name of the device that built it.
   runtime::Binaries binaries;
   std::string device;

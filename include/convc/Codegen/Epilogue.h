@@ -30,6 +30,8 @@ public:
 
   /// Adds a `graph.map` of the first result, and of its shape.
   void addResult(Epilogue map) { further.push_back(std::move(map)); }
+  /// Makes each store add its positions in the result's tensor to `positions`.
+  void record(std::vector<Coords> &positions) { stored = &positions; }
 
   const View &getView() const { return first.result; }
 
@@ -44,6 +46,7 @@ private:
   Epilogue first;
   mlir::AffineMap toResult;
   std::vector<Epilogue> further;
+  std::vector<Coords> *stored = nullptr;
 };
 
 } // namespace convc::codegen

@@ -106,6 +106,13 @@ public:
   ArrayRef<int64_t> getParameterValues() const { return parameterValues; }
   /// The position in the subgroup, or null.
   const Atom *getLane() const { return lane; }
+  /// The number of the work-group, or null if there is only one.
+  const Atom *getGroup() const { return groupId; }
+  /// Returns the index that `min` made `atom` of, or null.
+  const Index *findUnclamped(const Atom *atom) const {
+    auto found = unclamped.find(atom);
+    return found == unclamped.end() ? nullptr : &found->second;
+  }
 
   //===--------------------------------------------------------------------===//
   // Indices
@@ -225,7 +232,8 @@ private:
 
   int64_t groups = 0;
   std::optional<int64_t> nextPlace;
-  const Atom *lane = nullptr;
+  const Atom *groupId = nullptr, *lane = nullptr;
+  DenseMap<const Atom *, Index> unclamped;
   SmallVector<Value> memories;
   /// By memory, and by whether it is written.
   DenseMap<std::pair<Value, unsigned>, Value> arguments;

@@ -37,6 +37,8 @@ public:
   }
   /// Keeps `view` for as long as the others.
   const View &own(ViewPtr view) { return *owned.emplace_back(std::move(view)); }
+  /// Returns the positions in the kernel's results that its code stores at.
+  ArrayRef<Coords> getStored() const { return stored; }
 
 private:
   ViewPtr createDerived(Operation *op, StringRef name);
@@ -50,6 +52,7 @@ private:
   /// By tensor and name. A local tensor has one view, under no name.
   DenseMap<std::pair<Value, StringRef>, const View *> views;
   std::vector<ViewPtr> owned;
+  std::vector<Coords> stored;
 };
 
 } // namespace convc::codegen

@@ -38,6 +38,9 @@ struct Launcher {
   /// Returns a new memory of the plan. Its words start as zeros, and last from
   /// one run to the next.
   function_ref<Value(int64_t words)> allocate;
+  /// Whether a run may launch only the first work-groups, so that none should
+  /// take on a later one's part.
+  bool isLimited = false;
   /// The work-group of a kernel that computes several operations in turn.
   struct Enclosing {
     Index item;

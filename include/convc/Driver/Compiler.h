@@ -4,6 +4,7 @@
 #define CONVC_DRIVER_COMPILER_H
 
 #include "convc/Driver/Setup.h"
+#include "convc/Select/Packings.h"
 
 namespace convc {
 
@@ -16,8 +17,13 @@ public:
 
   /// Returns the model's graph with its setup attached, or null.
   mlir::OwningOpRef<ModuleOp> import();
-  /// Leaves `module` ready to be written as a plan, and fills --dump-dir.
-  LogicalResult lower(ModuleOp module);
+  /// The same, without the setup.
+  mlir::OwningOpRef<ModuleOp> importAlone() {
+    return importModel(options.model, options.import, context);
+  }
+  /// Leaves `module` ready to be written as a plan, and fills --dump-dir. Its
+  /// weights keep to any `packings`, and add their own.
+  LogicalResult lower(ModuleOp module, selection::Packings *packings = nullptr);
   /// Prints only errors from now on.
   void silenceRemarks() { printsRemarks = false; }
 

@@ -8,6 +8,7 @@
 #define CONVC_DRIVER_RUNTIMECALLS_H
 
 #include "convc/Backends/Backend.h"
+#include "convc/Backends/PlanWriter.h"
 #include "convc/Runtime/Handles.h"
 
 namespace convc {
@@ -28,9 +29,9 @@ Expected<runtime::DevicePtr> openDevice(const Backend &backend,
                                         StringRef device);
 
 Expected<runtime::PlanPtr> loadPlan(StringRef bytes);
-/// Writes the plan of a lowered `module` to memory, and loads it. Prints its
+/// Writes the plan of a lowered `variant` to memory, and loads it. Prints its
 /// own errors.
-FailureOr<runtime::PlanPtr> loadPlan(ModuleOp module);
+FailureOr<runtime::PlanPtr> loadPlan(const PlanVariant &variant);
 /// `options` may be null.
 Expected<runtime::SessionPtr>
 createSession(const convc_plan *plan, const convc_device *device,

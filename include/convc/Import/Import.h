@@ -4,6 +4,7 @@
 #define CONVC_IMPORT_IMPORT_H
 
 #include "convc/Dialect/Graph/IR/HostTensor.h"
+#include "convc/Support/Extents.h"
 
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -15,9 +16,16 @@ struct ImportOptions {
   /// graph order, that no other entry names.
   struct InputShape {
     std::string name;
-    Shape shape;
+    SmallVector<LengthRange, 4> lengths;
+
+    /// Spells it as `parseInputShape` takes it.
+    std::string format() const;
   };
   std::vector<InputShape> inputShapes;
+  /// The greatest length that this import takes for each dimension of those
+  /// ranges. Empty for their maxima.
+  Shape bounds;
+  bool hasRanges() const;
   /// The tensors to compute instead of the model's own outputs.
   std::vector<std::string> outputs;
   /// The tensors to take as inputs, instead of computing them.
@@ -38,7 +46,7 @@ struct ImportOptions {
 /// Parses "NAME=NUMBER" or "NAME=FILE.npy".
 Expected<ImportOptions::InputValue> parseInputValue(StringRef text);
 
-/// Parses "[NAME=]1x3x224x224".
+/// Parses "[NAME=]1x3x224x224", where a length may be "MIN..MAX[/STEP]".
 Expected<ImportOptions::InputShape> parseInputShape(StringRef text);
 
 // Each importer returns a module that `graph::getModel` accepts, or reports why

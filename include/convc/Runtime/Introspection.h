@@ -10,6 +10,7 @@
 #include "convc/Runtime/Plan_generated.h"
 #include "convc/Runtime/convc.h"
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -89,6 +90,10 @@ struct Binaries {
   uint64_t key = 0;
   std::vector<std::string> programs;
 };
+
+/// Returns the work-groups that each dispatch had in the latest run, or nothing
+/// if the plan has no sizes.
+std::span<const uint32_t> getGroups(const convc_session *session) noexcept;
 
 /// Appends what each layer of a merged dispatch added to the last run: the time
 /// from the end of those before it to its own.

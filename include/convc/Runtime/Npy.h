@@ -18,19 +18,23 @@ namespace convc::runtime {
 
 /// Reads the array at `path` as the `port.bytes` bytes that `port` takes.
 /// Converts the order, the byte order, one float type to another, and one
-/// integer type to another, as long as every value fits.
+/// integer type to another, as long as every value fits. Where the port has a
+/// range, they may be fewer, and `shape` receives the array's.
 [[nodiscard]] bool readNpy(const std::string &path, const convc_port &port,
-                           std::vector<uint8_t> &data,
-                           std::string &error) noexcept;
+                           std::vector<uint8_t> &data, std::string &error,
+                           std::vector<int64_t> *shape = nullptr) noexcept;
 
 /// The same, from the start of `file`, which messages call `path`.
 [[nodiscard]] bool readNpy(std::istream &file, const std::string &path,
                            const convc_port &port, std::vector<uint8_t> &data,
-                           std::string &error) noexcept;
+                           std::string &error,
+                           std::vector<int64_t> *shape = nullptr) noexcept;
 
-/// Reads the shape of the array at `path`.
+/// Reads the shape of the array at `path`, or at the start of `file`.
 [[nodiscard]] bool readNpyShape(const std::string &path,
                                 std::vector<int64_t> &shape,
+                                std::string &error) noexcept;
+[[nodiscard]] bool readNpyShape(std::istream &file, std::vector<int64_t> &shape,
                                 std::string &error) noexcept;
 
 /// A row-major array in the host's byte order. Its type is spelled as in NumPy:
@@ -59,12 +63,18 @@ struct ArrayView {
                               std::vector<uint8_t> &data,
                               std::string &error) noexcept;
 
+/// The data of one input, in its port's type.
+struct Input {
+  std::vector<int64_t> shape;
+  std::vector<uint8_t> data;
+};
+
 /// Reads all of a plan's inputs from `--input` arguments, each FILE or
-/// NAME=FILE. With `allowRandom`, no arguments mean seeded random inputs.
+/// NAME=FILE. With `allowRandom`, no arguments mean seeded random inputs,
+/// of the largest shapes.
 [[nodiscard]] bool readInputs(const convc_plan *plan,
                               const std::vector<std::string> &arguments,
-                              bool allowRandom,
-                              std::vector<std::vector<uint8_t>> &inputs,
+                              bool allowRandom, std::vector<Input> &inputs,
                               std::string &error) noexcept;
 
 /// Finds the variant of `plan` whose shapes those same arguments have.

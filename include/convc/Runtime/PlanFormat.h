@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace convc::runtime {
 
@@ -32,6 +33,17 @@ inline size_t countVariants(const schema::Plan &root) {
 inline const schema::Plan &getVariant(const schema::Plan &root, size_t index) {
   // NOLINTNEXTLINE(bugprone-return-const-ref-*): no table is a temporary.
   return index == 0 ? root : *root.variants()->Get(index - 1);
+}
+
+/// A runtime from before `Plan.sizes` takes this for a feature that it lacks.
+inline constexpr std::string_view kRangesFeature = "ranges";
+
+/// These leave out the runtime's own ports.
+inline size_t countInputs(const schema::Plan &plan) {
+  return plan.inputs()->size() - (plan.sizes() ? 2 : 0);
+}
+inline size_t countOutputs(const schema::Plan &plan) {
+  return plan.outputs()->size() - (plan.sizes() ? 1 : 0);
 }
 
 /// Returns the layers that were merged into `dispatch`, if any.

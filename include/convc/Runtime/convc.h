@@ -73,13 +73,18 @@ typedef enum convc_dtype {
 } convc_dtype;
 
 /// An input or an output: a dense row-major array in the host's byte order.
-/// Later versions may append fields.
+/// A plan's port has the largest shape, and a session's the present one. Later
+/// versions may append fields.
 typedef struct convc_port {
   const char *name;
   convc_dtype dtype;
   size_t rank;
   const int64_t *shape;
   size_t bytes;
+  /// Both are NULL unless this is a plan's input that has a range of shapes.
+  /// Each axis takes its length in `min_shape`, and every step up to `shape`.
+  const int64_t *min_shape;
+  const int64_t *steps;
 } convc_port;
 
 /// The extents of one array.
@@ -186,18 +191,36 @@ convc_status convc_session_create_with(const convc_plan *plan,
                                        convc_session **session);
 void convc_session_free(convc_session *session);
 
+/// Gives an input another of the shapes that its port takes; at first it has
+/// the largest. This builds and allocates nothing. The input must then be
+/// written again, unless it is in the application's buffer. Any other shape
+/// gives CONVC_INVALID_ARGUMENT, and changes nothing. Axes that the model names
+/// alike must agree by the next run.
+convc_status convc_session_set_input_shape(convc_session *session, size_t index,
+                                           convc_shape shape);
+/// Both give a port with its present shape, which holds until the session's
+/// next run or change of shape. A length that depends on data is that of the
+/// latest run, which this waits for, and may be zero; before a run, it is the
+/// largest.
+convc_status convc_session_input(convc_session *session, size_t index,
+                                 const convc_port **port);
+convc_status convc_session_output(convc_session *session, size_t index,
+                                  const convc_port **port);
+
 /// Copies an input to the device, where it stays until it is written again.
-/// `bytes` must be the port's.
+/// `bytes` must be those of the session's port.
 convc_status convc_session_write_input(convc_session *session, size_t index,
                                        const void *data, size_t bytes);
 /// Runs the plan and waits for it, without allocating. Every input must have
 /// been written.
 convc_status convc_session_run(convc_session *session);
-/// Copies out a result of the latest run. `bytes` must be the port's.
+/// Copies out a result of the latest run. `bytes` must be those of the
+/// session's port.
 convc_status convc_session_read_output(convc_session *session, size_t index,
                                        void *data, size_t bytes);
 /// Runs the plan once, and stores the device's time for each dispatch. `count`
-/// must be convc_plan_dispatch_count().
+/// must be convc_plan_dispatch_count(). One that this size leaves out takes
+/// zero.
 convc_status convc_session_profile(convc_session *session, double *microseconds,
                                    size_t count);
 

@@ -163,6 +163,19 @@ public:
       : Owner(detail::create<convc_session>(
             convc_session_create_with, plan.get(), device.get(), &options)) {}
 
+  void setInputShape(size_t index, const std::vector<int64_t> &shape) {
+    check(convc_session_set_input_shape(get(), index,
+                                        {shape.size(), shape.data()}));
+  }
+  /// Both return the port with its present shape.
+  const convc_port &input(size_t index) {
+    return *detail::create<const convc_port>(convc_session_input, get(), index);
+  }
+  const convc_port &output(size_t index) {
+    return *detail::create<const convc_port>(convc_session_output, get(),
+                                             index);
+  }
+
   void writeInput(size_t index, const void *data, size_t bytes) {
     check(convc_session_write_input(get(), index, data, bytes));
   }

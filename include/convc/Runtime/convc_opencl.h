@@ -52,6 +52,10 @@ cl_command_queue convc_opencl_session_queue(const convc_session *session);
 /// sub-buffer gives an offset. It must be of the session's context, and hold at
 /// least the port's bytes. An output must not overlap another port. A bound
 /// input counts as written. NULL returns to the session's own buffer.
+///
+/// Where the shape varies, a buffer need only hold that of each run; for
+/// lengths that depend on data, the largest. One with less than the plan's port
+/// has costs a copy on the device.
 convc_status convc_opencl_bind_input(convc_session *session, size_t index,
                                      cl_mem buffer);
 convc_status convc_opencl_bind_output(convc_session *session, size_t index,

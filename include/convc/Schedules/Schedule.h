@@ -30,6 +30,12 @@ using Visit = function_ref<void(Schedule)>;
 struct OperandLayouts {
   /// The order in which each product reads its weights.
   SmallVector<std::pair<Operation *, graph::PackingAttr>, 1> weights;
+  /// How far from that order they may be, to spare a plan a second copy.
+  enum Freedom { Exact, OtherBlocks, OtherDepths } freedom = OtherBlocks;
+  /// Numbers that tell how it rewrites the weights before packing, if it does,
+  /// and the factor by which they then grow.
+  Shape rewrite;
+  double growth = 1;
   /// A layout that it reads and writes much faster than others.
   std::optional<graph::Layout> preferred;
   /// Whether it writes four neighbouring channels at a time, as an image needs.
@@ -39,6 +45,9 @@ struct OperandLayouts {
   /// Whether its weights suit constant memory, and so no image.
   bool hasUniformWeights = false;
 };
+
+/// A product's attribute, with the packing that it shares with another variant.
+constexpr llvm::StringLiteral kSharedPackingAttr = "convc.shared_packing";
 
 /// Emits a kernel that is one operation, by `emitOp`.
 void emitAlone(Schedule schedule, const Workload &workload,

@@ -19,8 +19,10 @@ struct Ranked {
 /// the time that selection takes.
 class Estimates {
 public:
-  /// `algorithm` is the value of --conv-algo.
-  explicit Estimates(StringRef algorithm) : algorithm(algorithm) {}
+  /// `algorithm` is the value of --conv-algo. With `byPacking`, each packing of
+  /// the weights counts as an algorithm of its own.
+  Estimates(StringRef algorithm, bool byPacking)
+      : algorithm(algorithm), byPacking(byPacking) {}
 
   /// Returns the fastest candidate of each algorithm, fastest first.
   ArrayRef<Ranked> rank(graph::KernelOp kernel,
@@ -32,6 +34,7 @@ public:
 
 private:
   StringRef algorithm;
+  bool byPacking;
   /// By the structure, and the room for scratch.
   std::map<std::pair<size_t, int64_t>, SmallVector<Ranked, 1>> rankings;
 };

@@ -7,6 +7,7 @@
 #include "convc/Select/Choices.h"
 #include "convc/Select/Estimates.h"
 #include "convc/Select/Memories.h"
+#include "convc/Select/Packings.h"
 
 namespace convc::selection {
 
@@ -60,6 +61,9 @@ private:
   // Selector.cpp
   LogicalResult analyze(graph::KernelOp kernel);
   LogicalResult adopt(const fusion::Proposal &proposal);
+  double priceWeights(schedule::Schedule schedule,
+                      const schedule::Workload &workload) const;
+  SmallVector<Ranked> rank(graph::KernelOp kernel);
   std::string getKeyV1(graph::KernelOp kernel, graph::Layout layout) const;
   std::optional<Choice> findChoice(graph::KernelOp kernel);
   Expected<schedule::Schedule> check(const Choice &choice,
@@ -85,7 +89,12 @@ private:
   Target target;
   const SelectPassOptions &options;
   Memories memories;
+  /// Absent in a plan of one variant.
+  std::optional<Packings> packings;
   Estimates estimates;
+  /// The seconds that a schedule must save for each byte that it adds to the
+  /// plan.
+  double bytePrice = 0;
   std::map<Operation *, schedule::Workload> workloads;
   DenseMap<Operation *, int64_t> scratch;
   /// Whether the module's choices for kernels apply.

@@ -11,6 +11,27 @@ std::optional<bool> convc::decide(NodeBuilder &b, Value condition) {
   return known->get(0) != 0;
 }
 
+/// An axis on which the two differ has a count as its extent.
+static Value selectRanged(NodeBuilder &b, Value condition, Value lhs,
+                          Value rhs) {
+  auto padded = b.ignoreRanges();
+  Extents extents = b.getExtents(lhs);
+  for (auto [own, other] : llvm::zip_equal(extents, b.getExtents(rhs)))
+    if (own != other) {
+      Value first = b.ranges.getScalar(b, own);
+      own = b.ranges.addCount(
+          b.select(condition, first, b.ranges.getScalar(b, other)),
+          std::max(own.getMax(), other.getMax()));
+    }
+  auto widen = [&](Value x) {
+    return countElements(getShape(x)) == 0
+               ? b.broadcast(b.scalar(0, x), getMaxima(extents))
+               : withExtents(b, x, extents);
+  };
+  lhs = widen(lhs);
+  return b.setExtents(b.select(condition, lhs, widen(rhs)), extents);
+}
+
 SmallVector<Value> convc::selectOutcome(NodeBuilder &b, Value condition,
                                         ArrayRef<Value> then,
                                         ArrayRef<Value> otherwise) {
@@ -19,6 +40,11 @@ SmallVector<Value> convc::selectOutcome(NodeBuilder &b, Value condition,
              then.size(), otherwise.size());
   SmallVector<Value> results;
   for (auto [lhs, rhs] : llvm::zip(then, otherwise)) {
+    if (getRank(lhs) == getRank(rhs) &&
+        (b.ranges.isRanged(lhs) || b.ranges.isRanged(rhs))) {
+      results.push_back(selectRanged(b, b.reshape(condition, {}), lhs, rhs));
+      continue;
+    }
     if (getShape(lhs) != getShape(rhs))
       b.refuse(
           "its condition depends on the model's inputs, so output {0} needs "

@@ -18,8 +18,8 @@ bool convc::expectIndices(NodeBuilder &b, Value indices, int64_t length) {
   if (Type type = getElementType(indices);
       !type.isInteger(32) && !type.isInteger(64))
     b.fail() << "expected indices of 32 or 64 bits, found " << type;
-  if (b.hasFailed())
-    return false;
+  if (b.hasFailed() || b.ranges.isRanged(indices))
+    return !b.hasFailed();
   if (std::optional<HostTensor> known = b.evaluateTable(indices))
     for (int64_t index : known->getIntegers())
       if (index < -length || index >= length) {
@@ -94,6 +94,17 @@ bool convc::expectCoordinates(NodeBuilder &b, Value indices,
   return !b.hasFailed();
 }
 
+Value convc::wrapCoordinates(NodeBuilder &b, Value indices,
+                             ArrayRef<Extent> lengths) {
+  if (areConstant(lengths))
+    return indices;
+  if (lengths.size() == 1)
+    return wrapRanged(b, indices, lengths.front());
+  Value isNegative = b.binary(Operator::Less, indices, b.scalar(0, indices));
+  return b.add(indices, b.mul(isNegative,
+                              makeVector(b, lengths, getElementType(indices))));
+}
+
 Value convc::gatherSlices(NodeBuilder &b, Value input, Value indices,
                           int64_t batchAxes) {
   ArrayRef<int64_t> from = getShape(input), picks = getShape(indices);
@@ -104,6 +115,14 @@ Value convc::gatherSlices(NodeBuilder &b, Value input, Value indices,
         formatShape(from), formatShape(picks), batchAxes);
   if (b.hasFailed())
     return input;
+  // Static offsets hold for any size, once no index counts from an end.
+  Extents extents = b.getExtents(indices), source = b.getExtents(input);
+  b.expectFixed(extents.pop_back_val());
+  llvm::append_range(extents,
+                     llvm::drop_begin(source, batchAxes + picks.back()));
+  indices = wrapCoordinates(b, indices,
+                            ArrayRef(source).slice(batchAxes, picks.back()));
+  auto padded = b.ignoreRanges();
   ArrayRef<int64_t> indexed = from.slice(batchAxes, picks.back());
   Shape flat(from.take_front(batchAxes));
   flat.push_back(countElements(indexed));
@@ -111,8 +130,9 @@ Value convc::gatherSlices(NodeBuilder &b, Value input, Value indices,
   Value offsets = indexed.size() == 1
                       ? b.reshape(indices, picks.drop_back())
                       : linearizeIndices(b, indices, indexed, Stray::Nearest);
-  return gatherBatched(b, b.reshape(input, flat), offsets, batchAxes,
-                       batchAxes);
+  return b.setExtents(
+      gatherBatched(b, b.reshape(input, flat), offsets, batchAxes, batchAxes),
+      extents);
 }
 
 Value convc::matchPositions(NodeBuilder &b, Value indices, int64_t axis,
@@ -145,19 +165,27 @@ Value convc::reverseSequences(NodeBuilder &b, Value input, Value lengths,
 
 std::pair<Value, Value> convc::findTop(NodeBuilder &b, Extreme extreme,
                                        Value input, int64_t axis,
-                                       int64_t count) {
+                                       Extent count) {
   if (b.hasFailed())
     return {input, input};
+  Extents extents = b.getExtents(input);
+  if (!extents[axis].isCounted() && !extents[axis].isConstant())
+    b.expectAtLeast("a surplus of elements", extents[axis] - count, 0);
+  extents[axis] = count;
+  Value keys = b.ranges.mask(b, input, axis,
+                             extreme == Extreme::Least ? NAN : -HUGE_VAL);
+  auto padded = b.ignoreRanges();
   auto order = llvm::to_vector(llvm::seq(getRank(input)));
   std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
   Shape shape(mlir::applyPermutation(getShape(input), order));
   Value rows =
-      b.reshape(b.transpose(input, order),
+      b.reshape(b.transpose(keys, order),
                 {countElements(ArrayRef(shape).drop_back()), shape.back()});
-  Value positions = b.create<TopKOp>(rows, {}, b.getI32(), rows, count,
+  Value positions = b.create<TopKOp>(rows, {}, b.getI32(), rows, count.getMax(),
                                      extreme == Extreme::Least, ValueRange());
-  shape.back() = count;
+  shape.back() = count.getMax();
   positions = b.transpose(b.reshape(positions, shape),
                           mlir::invertPermutationVector(order));
-  return {b.gatherElements(input, positions, axis), positions};
+  Value values = b.gatherElements(input, positions, axis);
+  return {b.setExtents(values, extents), b.setExtents(positions, extents)};
 }

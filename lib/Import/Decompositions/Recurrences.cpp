@@ -281,5 +281,29 @@ RecurrentStates LayerBuilder::build(Value input) {
 
 RecurrentStates convc::recur(NodeBuilder &b, Value input,
                              const Recurrence &layers) {
-  return LayerBuilder(b, layers).build(input);
+  Extents given = b.getExtents(input);
+  if (areConstant(given) || given.size() != 3)
+    return LayerBuilder(b, layers).build(input);
+
+  // The largest layer serves, if its sequences end where the steps do.
+  b.expectFixed(given[2]);
+  auto padded = b.ignoreRanges();
+  Recurrence whole = layers;
+  if (!given[0].isConstant() && !whole.lengths)
+    whole.lengths =
+        b.broadcast(b.ranges.getScalar(b, given[0]), given[1].getMax());
+  for (Value *x : {&input, &whole.hidden, &whole.memory, &whole.lengths})
+    if (*x)
+      *x = withExtents(b, *x, toExtents(getShape(*x)));
+  RecurrentStates states = LayerBuilder(b, whole).build(input);
+  for (Value *x : {&states.outputs, &states.hidden, &states.memory}) {
+    if (!*x || b.hasFailed())
+      continue;
+    Extents extents = b.getExtents(*x);
+    extents.end()[-2] = given[1];
+    if (x == &states.outputs)
+      extents[0] = given[0];
+    *x = withExtents(b, *x, extents);
+  }
+  return states;
 }

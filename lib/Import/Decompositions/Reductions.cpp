@@ -47,6 +47,12 @@ Value convc::accumulate(NodeBuilder &b, Reduction kind, Value input,
                        accumulate(b, kind, reverseAxis(b, input, axis), axis,
                                   isExclusive, /*isReversed=*/false),
                        axis);
+  // No total takes anything from the padding after it.
+  if (Extents extents = b.getExtents(input); !areConstant(extents)) {
+    Value whole = withExtents(b, input, toExtents(getShape(input)));
+    return withExtents(
+        b, accumulate(b, kind, whole, axis, isExclusive, isReversed), extents);
+  }
   bool isSum = kind == Reduction::Sum;
   Shape shape(getShape(input));
   int64_t length = shape[axis];

@@ -16,6 +16,7 @@ static Value take(NodeBuilder &b, Value input, int64_t axis,
   if (b.hasFailed())
     return input;
   Shape shape(getShape(input));
+  b.expectFixed(b.getExtents(input)[axis]);
   int64_t count = std::ssize(positions), factor = count / shape[axis];
   if (factor > 0 && factor * shape[axis] == count &&
       llvm::all_of(llvm::seq(count),
@@ -186,6 +187,8 @@ Value convc::padWithBorder(NodeBuilder &b, Value input, ArrayRef<int64_t> low,
   for (auto [index, length, before, after] :
        llvm::enumerate(shape, low, high)) {
     auto axis = static_cast<int64_t>(index);
+    if (before == 0 && after == 0)
+      continue;
     int64_t start = std::max<int64_t>(-before, 0);
     int64_t kept = length - start + std::min<int64_t>(after, 0);
     if (kept < 1) {

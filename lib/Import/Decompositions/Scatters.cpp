@@ -180,6 +180,24 @@ Value convc::scatterSlices(NodeBuilder &b, Value input, Value indices,
   if (!b.expectShape("updates", updates, expected) || count == 0)
     return input;
 
+  // Static offsets hold for any size. Indices past their extents lead nowhere.
+  if (b.ranges.isRanged(input) || b.ranges.isRanged(indices)) {
+    Extents extents = b.getExtents(input);
+    indices =
+        wrapCoordinates(b, indices, ArrayRef(extents).take_front(picks.back()));
+    indices = b.ranges.mask(b, indices,
+                            llvm::to_vector(llvm::seq(getRank(indices) - 1)),
+                            kMaxElements);
+    auto padded = b.ignoreRanges();
+    auto whole = [&](Value x) {
+      return withExtents(b, x, toExtents(getShape(x)));
+    };
+    input = whole(input);
+    indices = whole(indices);
+    return withExtents(
+        b, scatterSlices(b, input, indices, whole(updates), join), extents);
+  }
+
   // PyTorch writes an assignment to a slice so.
   std::optional<HostTensor> known = b.evaluateTable(indices);
   Shape starts;

@@ -25,7 +25,7 @@ Value convc::findGreatestTaps(NodeBuilder &b, Value input,
   order.append(taps);
   llvm::append_range(rows, counts);
   rows.push_back(-1);
-  windows = reshapeInferring(b, b.transpose(windows, order), rows);
+  windows = reshapeInferring(b, b.transpose(windows, order), toExtents(rows));
   return b.reduce(Reduction::ArgMax, windows, std::ssize(rows) - 1,
                   /*keep=*/false);
 }

@@ -2,49 +2,56 @@
 
 #include "Decompositions.h"
 
+#include <numeric>
+
 using namespace convc;
 using namespace convc::graph;
 
-Value convc::reshapeInferring(NodeBuilder &b, Value input, Shape shape) {
-  auto *inferred = llvm::find(shape, -1);
+Value convc::reshapeInferring(NodeBuilder &b, Value input, Extents shape) {
+  auto *inferred = llvm::find(shape, Extent(-1));
   if (inferred == shape.end())
-    return b.reshape(input, shape);
-  Shape known(shape);
-  known.erase(known.begin() + (inferred - shape.begin()));
-  int64_t total = countElements(getShape(input)), others = countElements(known);
-  if (others > 0 && total % others == 0)
+    return reshapeTo(b, input, shape);
+  *inferred = 1;
+  Extent total = multiply(b.getExtents(input)), others = multiply(shape);
+  *inferred = -1;
+  if (others.getMax() > 0 &&
+      (!total.isConstant() || !others.isConstant() || total % others == 0))
     *inferred = total / others;
   else
     b.refuse("cannot reshape {0} to {1}", formatShape(getShape(input)),
-             formatShape(shape));
-  return b.reshape(input, shape);
+             formatShape(getMaxima(shape)));
+  return reshapeTo(b, input, shape);
 }
 
 Value convc::squeeze(NodeBuilder &b, Value input, ArrayRef<int64_t> axes) {
-  Shape shape;
-  for (auto [axis, length] : llvm::enumerate(getShape(input))) {
+  Extents shape;
+  for (auto [axis, length] : llvm::enumerate(b.getExtents(input))) {
+    // Without axes, the rank would depend on the size.
+    if (axes.empty() && length.getMin() <= 1 && !length.isCounted())
+      b.expectFixed(length);
     if (axes.empty() ? length != 1 : !llvm::is_contained(axes, axis))
       shape.push_back(length);
-    else if (length != 1)
+    else if (length.getMax() != 1)
       b.refuse("cannot squeeze axis {0} of {1}", axis,
                formatShape(getShape(input)));
   }
-  return b.reshape(input, shape);
+  return reshapeTo(b, input, shape);
 }
 
 Value convc::insertAxis(NodeBuilder &b, Value input, int64_t axis) {
   if (b.hasFailed())
     return input;
-  Shape shape(getShape(input));
+  Extents shape = b.getExtents(input);
   shape.insert(shape.begin() + axis, 1);
-  return b.reshape(input, shape);
+  return reshapeTo(b, input, shape);
 }
 
 Value convc::reverseAxis(NodeBuilder &b, Value input, int64_t axis) {
   if (b.hasFailed())
     return input;
-  int64_t length = getShape(input)[axis];
-  return length > 1 ? b.slice(input, axis, length - 1, length, -1) : input;
+  Extent length = b.getExtents(input)[axis];
+  return length.getMax() > 1 ? sliceAxis(b, input, axis, length - 1, length, -1)
+                             : input;
 }
 
 Value convc::padAxis(NodeBuilder &b, Value input, int64_t axis, int64_t before,
@@ -65,10 +72,43 @@ Value convc::padWithValue(NodeBuilder &b, Value input, ArrayRef<int64_t> low,
       (!known->getElementType().isInteger() ||
        std::abs(known->get(0)) < 0x1p53))
     return b.pad(input, low, high, known->get(0));
-  Value inside = b.broadcast(b.constant(1, {}, b.getUInt8()), getShape(input));
+  Value inside =
+      broadcastTo(b, b.constant(1, {}, b.getUInt8()), b.getExtents(input));
   inside = b.pad(inside, low, high);
   input = b.pad(input, low, high);
   return b.select(inside, input, fill);
+}
+
+Value convc::padTensor(NodeBuilder &b, Value input, ArrayRef<Extent> low,
+                       ArrayRef<Extent> high,
+                       std::variant<Value, Border> fill) {
+  Shape fixedLow = getMaxima(low), fixedHigh = getMaxima(high);
+  const auto *border = std::get_if<Border>(&fill);
+  Extents extents = b.getExtents(input);
+  for (auto [axis, length, before, after] :
+       llvm::enumerate(extents, low.take_front(extents.size()),
+                       high.take_front(extents.size()))) {
+    if (areConstant({length, before, after}) || (before == 0 && after == 0))
+      continue;
+    fixedLow[axis] = fixedHigh[axis] = 0;
+    auto pad = [&](Value x, std::variant<double, Border> own) {
+      return padRanged(b, x, static_cast<int64_t>(axis), before, after, own);
+    };
+    if (border) {
+      input = pad(input, *border);
+    } else if (auto known = b.evaluateIfCheap(std::get<Value>(fill));
+               known && std::abs(known->get(0)) < 0x1p53) {
+      input = pad(input, known->get(0));
+    } else {
+      Value ones =
+          broadcastTo(b, b.constant(1, {}, b.getUInt8()), b.getExtents(input));
+      ones = pad(ones, 0.0);
+      input = b.select(ones, pad(input, 0.0), std::get<Value>(fill));
+    }
+  }
+  return border ? padWithBorder(b, input, fixedLow, fixedHigh, *border)
+                : padWithValue(b, input, fixedLow, fixedHigh,
+                               std::get<Value>(fill));
 }
 
 Value convc::transposeMatrices(NodeBuilder &b, Value input) {
@@ -80,21 +120,22 @@ Value convc::transposeMatrices(NodeBuilder &b, Value input) {
 }
 
 SmallVector<Value, 1> convc::split(NodeBuilder &b, Value input, int64_t axis,
-                                   int64_t count, ArrayRef<int64_t> lengths) {
+                                   int64_t count, ArrayRef<Extent> lengths) {
   if (b.hasFailed())
     return {};
-  int64_t total = getShape(input)[axis], start = 0;
-  auto isPart = [&](int64_t length) { return length >= 0 && length <= total; };
+  Extent total = b.getExtents(input)[axis], start = 0;
+  Extent sum = std::accumulate(lengths.begin(), lengths.end(), start);
+  auto isPart = [](Extent length) { return length.getMin() >= 0; };
   if (std::ssize(lengths) != count || !llvm::all_of(lengths, isPart) ||
-      llvm::sum_of(lengths) != total) {
-    b.fail() << "cannot split a length of " << total << " into " << count
-             << " outputs of [" << lengths << "]";
+      sum.getMax() != total.getMax())
+    b.fail() << "cannot split a length of " << total.getMax() << " into "
+             << count << " outputs of [" << getMaxima(lengths) << "]";
+  if (!b.expectEqual("elements in the parts", total, sum))
     return {};
-  }
   SmallVector<Value, 1> parts;
-  for (int64_t length : lengths) {
-    parts.push_back(b.slice(input, axis, start, length));
-    start += length;
+  for (Extent length : lengths) {
+    parts.push_back(sliceAxis(b, input, axis, start, length));
+    start = start + length;
   }
   return parts;
 }
@@ -143,14 +184,15 @@ Value convc::spaceToDepth(NodeBuilder &b, Value input, int64_t rows,
                    {shape[kN], shape[kC] * rows * columns, height, width});
 }
 
-Value convc::tile(NodeBuilder &b, Value input, ArrayRef<int64_t> repeats) {
-  ArrayRef<int64_t> shape = getShape(input);
+Value convc::tile(NodeBuilder &b, Value input, ArrayRef<Extent> repeats) {
+  Extents shape = b.getExtents(input);
   if (repeats.size() != shape.size())
     b.fail() << "expected one repeat count for each axis of "
-             << formatShape(shape) << ", found [" << repeats << "]";
-  if (!b.expectLengths("repeat counts", repeats, 0))
+             << formatShape(getShape(input)) << ", found ["
+             << getMaxima(repeats) << "]";
+  if (!b.expectLengths("repeat counts", getMaxima(repeats), 0))
     return input;
-  Shape single, repeated, joined;
+  Extents single, repeated, joined;
   for (auto [length, count] : llvm::zip_equal(shape, repeats)) {
     if (count != 1) {
       single.push_back(1);
@@ -160,5 +202,6 @@ Value convc::tile(NodeBuilder &b, Value input, ArrayRef<int64_t> repeats) {
     repeated.push_back(length);
     joined.push_back(count * length);
   }
-  return b.reshape(b.broadcast(b.reshape(input, single), repeated), joined);
+  return reshapeTo(b, broadcastTo(b, reshapeTo(b, input, single), repeated),
+                   joined);
 }

@@ -107,7 +107,7 @@ Value convc::convolveTransposed(NodeBuilder &b, Value input, Value weights,
                          {0, 2, 1, 3, 4, 5});
   result = b.reshape(
       result, {shape[kN] * stride, groups * outputs, shape[kH], shape[kW]});
-  return b.slice(b.toVolume(result, batch), 2, depth.start, depth.length);
+  return sliceAxis(b, b.toVolume(result, batch), 2, depth.start, depth.length);
 }
 
 // A maximum and both means are separable.

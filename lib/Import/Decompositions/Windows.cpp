@@ -18,6 +18,17 @@ void WindowAxis::padSame(int64_t length, bool oddFirst) {
   after = total - before;
 }
 
+void WindowAxis::padSame(NodeBuilder &b, Value input, int64_t axis,
+                         bool oddFirst) {
+  Extent length = b.getExtents(input)[axis];
+  Extent total =
+      ((length.divideUp(stride) - 1) * stride + getSpan() - length).max(0);
+  Extent first = (total + (oddFirst ? 1 : 0)) / 2;
+  b.expectEqual("of padding in front", first[0], first);
+  before = first.getMax();
+  after = total.getMax() - before;
+}
+
 static WindowAxis getAxis(const Window &window, int axis) {
   return {window.size[axis], window.strides[axis], window.dilations[axis],
           window.pads[axis], window.pads[axis + 2]};
@@ -39,7 +50,7 @@ Window convc::padSame(NodeBuilder &b, Value input, Window window) {
     return window;
   std::array axes = {getAxis(window, 0), getAxis(window, 1)};
   for (int axis : {0, 1})
-    axes[axis].padSame(getShape(input)[kH + axis]);
+    axes[axis].padSame(b, input, kH + axis);
   return toWindow(axes);
 }
 
@@ -59,9 +70,10 @@ static Value dilate(NodeBuilder &b, Value input, int64_t axis,
 Phases::Phases(NodeBuilder &b, const WindowAxis &transposed, int64_t axis,
                Value &input, Value &weights) {
   int64_t stride = transposed.stride, span = transposed.getSpan();
-  int64_t inputs = getShape(input)[axis], crop = transposed.before;
+  int64_t crop = transposed.before;
+  Extent inputs = b.getExtents(input)[axis];
   length = (inputs - 1) * stride + span - crop - transposed.after;
-  if (length < 1)
+  if (length.getMin() < 1)
     b.refuse("pads of {0} and {1} leave no output", crop, transposed.after);
   if (stride == 1) {
     window.size = transposed.size;
@@ -74,8 +86,8 @@ Phases::Phases(NodeBuilder &b, const WindowAxis &transposed, int64_t axis,
 
   // Pad the input, or crop it, to compute just the `q` that are kept.
   int64_t first = llvm::divideFloorSigned(crop, stride);
-  int64_t last = llvm::divideFloorSigned(crop + length - 1, stride);
-  int64_t before = window.getSpan() - 1 - first, after = last + 1 - inputs;
+  int64_t before = window.getSpan() - 1 - first,
+          after = ((crop + length - 1) / stride + 1 - inputs).getMax();
   window.before = std::max<int64_t>(before, 0);
   window.after = std::max<int64_t>(after, 0);
   input = padAxis(b, input, axis, std::min<int64_t>(before, 0),
@@ -131,8 +143,8 @@ Value convc::transposedConv2d(NodeBuilder &b, Value input, Value weights,
   Value result = depthToSpace(
       b, b.conv2d(input, weights, bias, forward, groups), rows, columns,
       isGrouped ? BlockOrder::ChannelFirst : BlockOrder::BlockFirst);
-  result = b.slice(result, kH, down.start, down.length);
-  return b.slice(result, kW, across.start, across.length);
+  result = sliceAxis(b, result, kH, down.start, down.length);
+  return sliceAxis(b, result, kW, across.start, across.length);
 }
 
 Value convc::normalizeLocalResponse(NodeBuilder &b, Value input, int64_t axis,

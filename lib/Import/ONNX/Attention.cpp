@@ -266,7 +266,7 @@ static Value importPackedAttention(Node &n) {
   Shape lengths = n.getInts("qkv_hidden_sizes");
   if (lengths.empty())
     lengths.assign(3, getShape(n.input(1))[1] / 3);
-  SmallVector<Value, 1> factors = split(n, all, 2, 3, lengths);
+  SmallVector<Value, 1> factors = split(n, all, 2, 3, toExtents(lengths));
   return n.hasFailed() ? nullptr
                        : attend(n, factors, n.input(3), n.floatInput(5));
 }
@@ -286,7 +286,7 @@ static Value importMultiHeadAttention(Node &n) {
     if (!n.expectRank("a bias", bias, 1))
       return nullptr;
     for (auto [factor, part] :
-         llvm::zip(factors, split(n, bias, 0, 3, lengths)))
+         llvm::zip(factors, split(n, bias, 0, 3, toExtents(lengths))))
       factor = n.add(factor, part);
   }
   return attend(n, factors, n.input(4), n.floatInput(5));

@@ -38,6 +38,7 @@ convc_library(ConvcImportONNX
   Recurrent.cpp
   Reductions.cpp
   Resize.cpp
+  Selections.cpp
   Signals.cpp
   Tensor.cpp
   Topology.cpp

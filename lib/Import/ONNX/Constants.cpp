@@ -33,7 +33,7 @@ static Value importConstantOfShape(Node &n) {
   if (n.hasFailed())
     return nullptr;
   n.outputTypes = {fill.type};
-  return n.broadcast(n.reshape(fill.value, {}), n.getInts("shape", 0));
+  return broadcastTo(n, n.reshape(fill.value, {}), n.getLengths("shape", 0));
 }
 
 static Value importEyeLike(Node &n) {
@@ -48,7 +48,24 @@ static Value importEyeLike(Node &n) {
                 type.getHeldType(n.getContext()));
 }
 
+/// Imports a range whose bounds follow from ranged shapes.
+static Value importRangeOfLengths(Node &n) {
+  Extents bounds;
+  for (size_t index : {0, 1, 2})
+    if (std::optional<Symbols> own = findSymbols(n, n.input(index));
+        own && own->denominator == 1)
+      llvm::append_range(bounds, own->numerators);
+  if (bounds.size() != 3 || !bounds[2].isConstant())
+    return n.refuse(
+        "expected whole numbers as bounds that vary, and a fixed delta");
+  return makeRange(n, bounds[0], bounds[1], bounds[2].getMax(),
+                   getElementType(n.input()));
+}
+
 static Value importRange(Node &n) {
+  if (n.ranges.symbols.contains(n.input(0)) ||
+      n.ranges.symbols.contains(n.input(1)))
+    return importRangeOfLengths(n);
   SmallVector<double, 3> floats;
   Shape integers;
   for (size_t index : {0, 1, 2}) {
@@ -74,12 +91,14 @@ static Value importShape(Node &n) {
   };
   int64_t start = bound(n.getInt("start", 0));
   int64_t count = std::max(bound(n.getInt("end", rank)), start) - start;
-  return n.integers(getShape(n.input()).slice(start, count), count);
+  return makeVector(n, ArrayRef(n.getExtents(n.input())).slice(start, count),
+                    n.getI64());
 }
 
 static Value importSize(Node &n) {
   n.outputTypes = {DataType::of(n.getI64())};
-  return n.integers(countElements(getShape(n.input())), {});
+  return n.reshape(makeVector(n, multiply(n.getExtents(n.input())), n.getI64()),
+                   {});
 }
 
 ArrayRef<OperatorRow> convc::onnx::getConstantOperators() {

@@ -137,7 +137,7 @@ static Value importDropout(Node &n) {
   // The mask had the input's type before opset 10.
   Value x = n.input();
   Type mask = n.getOpset() < 10 ? getElementType(x) : n.getUInt8();
-  n.moreOutputs = {n.broadcast(n.constant(1, {}, mask), getShape(x))};
+  n.moreOutputs = {broadcastTo(n, n.constant(1, {}, mask), n.getExtents(x))};
   return x;
 }
 

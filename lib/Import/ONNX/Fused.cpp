@@ -78,7 +78,7 @@ static Value importBiasSplitGelu(Node &n) {
   if (!n.expectRank("an input", x, 3))
     return nullptr;
   SmallVector<Value, 1> halves =
-      split(n, x, 2, 2, Shape(2, getShape(x)[2] / 2));
+      split(n, x, 2, 2, Extents(2, getShape(x)[2] / 2));
   return halves.empty() ? nullptr
                         : n.mul(halves[0], n.unary(Function::Gelu, halves[1]));
 }

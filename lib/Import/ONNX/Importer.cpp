@@ -183,14 +183,15 @@ LogicalResult Importer::importInputs() {
              << "input " << quote(input.name()) << " is declared twice";
     inputs.push_back(
         {input.name(), type->getPortType(context), getDeclaredShape(declared)});
+    for (const auto &length : declared.shape().dim())
+      inputs.back().names.push_back(length.dim_param());
   }
 
   FailureOr<SmallVector<Value>> arguments = builder.addInputs(inputs);
   if (failed(arguments) || !refusals.empty())
     return failure();
   for (auto [input, argument] : llvm::zip_equal(inputs, *arguments)) {
-    graph::GraphBuilder b(builder.getBuilder(),
-                          getNodeLocation(context, input.name, "input"));
+    NodeBuilder b = builder.at(getNodeLocation(context, input.name, "input"));
     Tensor &tensor = tensors[input.name];
     tensor.value = b.cast(argument, tensor.type.getHeldType(context));
     if (tensor.type.code == TensorProto::BOOL)
@@ -274,7 +275,7 @@ LogicalResult Importer::importNode(NodeProto &source) {
     findUnknown(source);
     return failure();
   }
-  Node node(source, model, builder.getBuilder(), getLocation(source, context));
+  Node node(source, model, builder.at(getLocation(source, context)));
   bool hasInputs = true;
   for (const std::string &input : source.input())
     if (!node.inputs.emplace_back(lookup(input, node)).value && !input.empty())
@@ -285,10 +286,13 @@ LogicalResult Importer::importNode(NodeProto &source) {
     findUnknown(source);
     return failure();
   }
+  node.beginNode(function || takesRanges(kind));
   SmallVector<Value> outputs = {row ? importAs(node, kind)
                                     : importCall(node, *function, source)};
   hasStopped |= builder.isFull();
   llvm::append_range(outputs, node.moreOutputs);
+  node.endNode(llvm::map_to_vector(node.inputs, std::mem_fn(&Tensor::value)),
+               outputs);
   if (failed(builder.checkLimits(node, outputs)))
     return failure();
 
@@ -298,7 +302,9 @@ LogicalResult Importer::importNode(NodeProto &source) {
        llvm::zip(source.output(), outputs, node.outputTypes)) {
     // An empty tensor is known at compile time, whatever it is computed from.
     if (countElements(getShape(output)) == 0)
-      output = node.constant({}, getShape(output), getElementType(output));
+      output = node.setExtents(
+          node.constant({}, getShape(output), getElementType(output)),
+          node.getExtents(output));
     scopes.back().tensors[name] = {output, type};
   }
   return success();
@@ -364,8 +370,8 @@ Importer::importNested(GraphProto &graph, ArrayRef<Tensor> arguments) {
 /// Like `lookup`, for an output of a graph. Its value is null after an error.
 Tensor Importer::lookupOutput(StringRef name) {
   NodeProto none;
-  Node reader(none, model, builder.getBuilder(),
-              getNodeLocation(context, name, "output"));
+  Node reader(none, model,
+              builder.at(getNodeLocation(context, name, "output")));
   if (name.empty())
     reader.refuse("an output needs a name");
   return lookup(name, reader);
@@ -380,8 +386,7 @@ Value Importer::importOutput(StringRef name, int64_t declared) {
       getPortType("output", name, declared ? declared : tensor.type.code);
   if (failed(type))
     return nullptr;
-  graph::GraphBuilder b(builder.getBuilder(),
-                        getNodeLocation(context, name, "output"));
+  NodeBuilder b = builder.at(getNodeLocation(context, name, "output"));
   if (type->getHeldType(context) == getElementType(tensor.value))
     return b.cast(tensor.value, type->getPortType(context));
   b.fail() << "declared as " << type->name << ", but computed as "

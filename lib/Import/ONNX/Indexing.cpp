@@ -31,7 +31,7 @@ static Value importGatherElements(Node &n) {
     return nullptr;
   for (int64_t other : llvm::seq(getRank(x)))
     if (other != axis)
-      x = n.slice(x, other, 0, getShape(indices)[other]);
+      x = sliceAxis(n, x, other, 0, n.getExtents(indices)[other]);
   return n.gatherElements(x, indices, axis);
 }
 
@@ -39,7 +39,7 @@ static Value importGatherND(Node &n) {
   Value x = n.input(0), indices = n.input(1);
   int64_t batchAxes = n.getInt("batch_dims", 0);
   Value result = gatherSlices(n, x, indices, batchAxes);
-  if (!n.hasFailed())
+  if (!n.hasFailed() && !n.ranges.isRanged(indices))
     expectCoordinates(n, indices,
                       getShape(x).slice(batchAxes, getShape(indices).back()));
   return result;
@@ -119,7 +119,10 @@ static Value importTrilu(Node &n) {
 }
 
 static Value importTopK(Node &n) {
-  int64_t count = n.input(1) ? n.getInteger(1, "'K'") : n.getInt("k");
+  Extent count = !n.input(1) ? Extent(n.getInt("k"))
+                 : n.ranges.symbols.contains(n.input(1))
+                     ? n.getLengths("K", 1).front()
+                     : n.getInteger(1, "'K'");
   auto [values, positions] = findTop(
       n, n.getFlag("largest", true) ? Extreme::Greatest : Extreme::Least,
       n.input(), getAxis(n, -1), count);

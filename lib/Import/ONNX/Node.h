@@ -13,7 +13,6 @@ struct ModelState {
   std::string path;
   /// The version of the default operator set.
   int64_t opset = 0;
-  KnownValues constants;
   /// What the constants of one float64 were, before they were rounded to `f32`.
   DenseMap<Value, double> doubles;
   /// Imports a nested graph in place, with these inputs, and returns its
@@ -25,10 +24,8 @@ struct ModelState {
 /// A node's inputs and attributes, and a builder at its location.
 class Node : public NodeBuilder {
 public:
-  Node(NodeProto &proto, ModelState &model, OpBuilder &builder,
-       Location location)
-      : NodeBuilder({builder, location}, model.constants), proto(proto),
-        model(model) {}
+  Node(NodeProto &proto, ModelState &model, const NodeBuilder &builder)
+      : NodeBuilder(builder), proto(proto), model(model) {}
 
   int64_t getOpset() const { return model.opset; }
 
@@ -87,6 +84,11 @@ public:
   /// Returns a list, or nothing. Later opsets made constant inputs of many
   /// attributes: if `input` is present, the list is its content.
   Shape getInts(StringRef name, std::optional<size_t> input = std::nullopt);
+  /// Likewise for a list that may follow from ranged shapes.
+  Extents getLengths(StringRef name, size_t input) {
+    return this->input(input) ? evaluateExtents(quote(name), this->input(input))
+                              : toExtents(getInts(name));
+  }
   SmallVector<double> getFloats(StringRef name,
                                 std::optional<size_t> input = std::nullopt);
 

@@ -21,9 +21,9 @@ static const std::map<StringRef, OperatorRow> &getOperators() {
           getMatrixOperators(),       getNormalizationOperators(),
           getQuantizationOperators(), getQuantizedOperators(),
           getRecurrentOperators(),    getReductionOperators(),
-          getResizeOperators(),       getSignalOperators(),
-          getViewOperators(),         getWarpOperators(),
-          getWindowOperators()})
+          getResizeOperators(),       getSelectionOperators(),
+          getSignalOperators(),       getViewOperators(),
+          getWarpOperators(),         getWindowOperators()})
       for (const OperatorRow &row : family)
         rows.emplace(row.name, row);
     return rows;
@@ -34,6 +34,24 @@ static const std::map<StringRef, OperatorRow> &getOperators() {
 const OperatorRow *convc::onnx::findOperator(StringRef name) {
   auto found = getOperators().find(name);
   return found == getOperators().end() ? nullptr : &found->second;
+}
+
+bool convc::onnx::takesRanges(StringRef name) {
+  constexpr llvm::StringLiteral kNames =
+      " ArgMax ArgMin AveragePool Compress Concat ConstantOfShape Conv "
+      "ConvInteger ConvTranspose CumProd CumSum DynamicQuantizeLinear Einsum "
+      "Expand Flatten FusedConv FusedGemm FusedMatMul GRU Gather "
+      "GatherElements GatherND Gemm GlobalAveragePool GlobalMaxPool GroupNorm "
+      "GroupNormalization If InstanceNormalization LSTM LayerNormalization "
+      "LogSoftmax Loop LpNormalization MatMul MaxPool "
+      "MeanVarianceNormalization NhwcConv NonMaxSuppression NonZero Pad QGemm "
+      "QLinearAveragePool QLinearConcat QLinearConv QLinearGlobalAveragePool "
+      "QLinearMatMul QLinearSoftmax RMSNormalization RNN Range Reshape Resize "
+      "ScatterND Shape Size Slice Softmax Split Squeeze Tile TopK Unique "
+      "Unsqueeze Upsample ";
+  name.consume_front("com.microsoft.");
+  return name.starts_with("Reduce") ||
+         kNames.contains((" " + name + " ").str());
 }
 
 Value convc::onnx::importAs(Node &node, StringRef name) {

@@ -42,6 +42,7 @@ ArrayRef<OperatorRow> getQuantizedOperators();
 ArrayRef<OperatorRow> getRecurrentOperators();
 ArrayRef<OperatorRow> getReductionOperators();
 ArrayRef<OperatorRow> getResizeOperators();
+ArrayRef<OperatorRow> getSelectionOperators();
 ArrayRef<OperatorRow> getSignalOperators();
 ArrayRef<OperatorRow> getViewOperators();
 ArrayRef<OperatorRow> getWarpOperators();
@@ -49,6 +50,11 @@ ArrayRef<OperatorRow> getWindowOperators();
 
 /// Returns the row of the operator `name`, or null.
 const OperatorRow *findOperator(StringRef name);
+
+/// Returns whether the operator's function is right along ranged axes: it puts
+/// no length into a constant. Any other is right along those that it passes
+/// through.
+bool takesRanges(StringRef name);
 
 /// Builds `node` as the operator `name`. Returns null if the node has failed.
 Value importAs(Node &node, StringRef name);

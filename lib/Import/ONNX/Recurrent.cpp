@@ -80,7 +80,7 @@ static Value importRecurrent(Node &n) {
   if (Value lengths = n.input(4); lengths && n.expectRank("an input", x, 3)) {
     std::optional<HostTensor> known = n.evaluateIfCheap(lengths);
     if (!known || !llvm::all_of(known->getIntegers(), [&](int64_t length) {
-          return length == getShape(x)[0];
+          return n.getExtents(x)[0] == length;
         }))
       layers.lengths = n.cast(lengths, n.getI32());
   }
@@ -105,7 +105,7 @@ static Value importQuantizedLstm(Node &n) {
     if (!scale || !zeroPoint || getRank(scale) == 0 ||
         getShape(scale) != getShape(zeroPoint))
       return n.refuse("expected scales and zero points for input {0}", index);
-    Shape shape = {getShape(scale).front(), 1, -1};
+    Extents shape = {getShape(scale).front(), 1, -1};
     scale = reshapeInferring(n, scale, shape);
     operands[index] = transposeMatrices(
         n, n.dequantize(operands[index], scale,

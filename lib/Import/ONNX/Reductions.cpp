@@ -41,9 +41,8 @@ static Value importReduceMean(Node &n) {
   if (getElementType(x).isF32())
     return reduce(n, Reduction::Mean, x);
   Value sum = reduce(n, Reduction::Sum, x);
-  int64_t count = countElements(getShape(x)) /
-                  std::max<int64_t>(countElements(getShape(sum)), 1);
-  return n.div(sum, n.scalar(static_cast<double>(count), x));
+  Extent count = multiply(n.getExtents(x)) / multiply(n.getExtents(sum)).max(1);
+  return n.div(sum, n.cast(n.ranges.getScalar(n, count), getElementType(x)));
 }
 
 static Value importReduceL1(Node &n) {
@@ -111,7 +110,9 @@ static Value importArgExtreme(Node &n) {
   if (!n.getFlag("select_last_index") || n.hasFailed())
     return findExtreme(n, extreme, x, axis, keep);
   Value fromEnd = findExtreme(n, extreme, reverseAxis(n, x, axis), axis, keep);
-  return n.sub(n.integers(getShape(x)[axis] - 1, {}), fromEnd);
+  return n.sub(
+      n.cast(n.ranges.getScalar(n, n.getExtents(x)[axis] - 1), n.getI64()),
+      fromEnd);
 }
 
 ArrayRef<OperatorRow> convc::onnx::getReductionOperators() {

@@ -40,6 +40,8 @@ struct Scaling {
   double count = 0;
   /// The part that `Coordinates::Crop` keeps, as fractions of the axis.
   float start = 0, end = 1;
+  /// The old and the new length, of which those above are the maxima.
+  Extent length, result;
 
   double getScale() const { return over / under; }
   /// Returns `x` as precisely as the scale is known. The float 0.6 stands for
@@ -100,9 +102,10 @@ static double findNearest(double source, Rounding rounding, double scale) {
 
 /// Fills in `scalings` from the lengths that the node asks for.
 static void applySizes(Node &n, MutableArrayRef<Scaling> scalings,
-                       ArrayRef<int64_t> sizes) {
+                       ArrayRef<Extent> sizes) {
   for (auto [scaling, size] : llvm::zip_equal(scalings, sizes)) {
-    scaling.count = scaling.over = static_cast<double>(size);
+    scaling.result = size;
+    scaling.count = scaling.over = static_cast<double>(size.getMax());
     scaling.under = scaling.from;
   }
   auto aspect = n.getChoice<Aspect>("keep_aspect_ratio_policy",
@@ -114,6 +117,7 @@ static void applySizes(Node &n, MutableArrayRef<Scaling> scalings,
   auto [least, most] = std::ranges::minmax(scalings, {}, &Scaling::getScale);
   const Scaling &common = aspect == Aspect::NotLarger ? least : most;
   for (Scaling &scaling : scalings) {
+    n.expectFixed(scaling.length * scaling.result);
     scaling.over = common.over;
     scaling.under = common.under;
     scaling.count = std::round(scaling.getLength());
@@ -128,10 +132,12 @@ static SmallVector<Scaling> readScalings(Node &n, size_t index) {
   if (axes.empty())
     llvm::append_range(axes, llvm::seq(std::ssize(shape)));
   auto scalings = llvm::map_to_vector(axes, [&](int64_t axis) {
-    return Scaling{axis, static_cast<double>(shape[axis])};
+    return Scaling{.axis = axis,
+                   .from = static_cast<double>(shape[axis]),
+                   .length = n.getExtents(n.input())[axis]};
   });
 
-  Shape sizes = n.getInts("sizes", index + 1);
+  Extents sizes = n.getLengths("sizes", index + 1);
   SmallVector<double> scales = n.getFloats("scales", index);
   if (sizes.size() + scales.size() != axes.size() ||
       sizes.empty() == scales.empty())
@@ -194,10 +200,57 @@ static Value interpolate(Node &n, Value x, const Filter &filter,
   return x;
 }
 
-static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
-                    Rounding rounding) {
-  if (n.hasFailed())
-    return nullptr;
+/// Returns the coordinates of an axis whose old or new length varies. Without a
+/// filter, they are moved so that their floors are what `rounding` gives.
+static RangedAxis locateRanged(Node &n, const Scaling &scaling,
+                               Coordinates mode,
+                               std::optional<Rounding> rounding) {
+  Extent from = scaling.length, count = scaling.result, over = count,
+         under = from;
+  if (scaling.isRounded) {
+    constexpr int64_t kMaxDenominator = 256;
+    auto denominators = llvm::seq<int64_t>(1, kMaxDenominator + 1);
+    auto exact = llvm::find_if(denominators, [&](double own) {
+      return scaling.round(std::round(scaling.over * own) / own) ==
+             scaling.over;
+    });
+    if (exact == denominators.end())
+      n.refuse("a length that varies needs a simple fraction as its scale, "
+               "found {0}",
+               scaling.over);
+    under = *exact;
+    over = std::llround(scaling.over * static_cast<double>(*exact));
+    count = from * over / under;
+  }
+  RangedAxis own = {scaling.axis, count, under * 2, under - over, over * 2};
+  Extent isLong = (count - 1).clamp(0, 1);
+  if (mode == Coordinates::HalfPixelSymmetric)
+    own.offset = (1 - count) * under + (from - 1) * over;
+  else if (mode == Coordinates::PyTorchHalfPixel)
+    own.offset = own.offset * isLong;
+  else if (mode == Coordinates::HalfPixelForNearest)
+    own.offset = under;
+  else if (mode == Coordinates::Asymmetric)
+    own.offset = 0;
+  else if (mode == Coordinates::AlignCorners && scaling.isRounded)
+    own = {scaling.axis, count, (from - 1) * under * 2, 0,
+           (from * over - under).max(1) * 2};
+  else if (mode == Coordinates::AlignCorners)
+    own = {scaling.axis, count, (from - 1) * 2, 0, (count - 1).max(1) * 2};
+  if (mode == Coordinates::Crop || n.getFlag("antialias"))
+    n.expectFixed(from * count);
+
+  if (rounding == Rounding::HalfDown || rounding == Rounding::HalfUp)
+    own.offset =
+        own.offset + own.divisor / 2 - (rounding == Rounding::HalfDown ? 1 : 0);
+  else if (rounding == Rounding::Ceil ||
+           (rounding == Rounding::Inward && scaling.over < 1))
+    own.offset = own.offset + own.divisor - 1;
+  return own;
+}
+
+static Value resizeFixed(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
+                         Rounding rounding) {
   // The result's size is what bounds the tables of coordinates.
   Shape shape(getShape(n.input()));
   for (const Scaling &scaling : scalings)
@@ -233,6 +286,30 @@ static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
           extrapolate(n, result, resized,
                       static_cast<double>(getShape(n.input())[resized.axis]));
   return result;
+}
+
+static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
+                    Rounding rounding) {
+  if (n.hasFailed())
+    return nullptr;
+  auto isFixed = [](const Scaling &own) {
+    return areConstant({own.length, own.result});
+  };
+  Value x =
+      resizeFixed(n, llvm::filter_to_vector(scalings, isFixed), mode, rounding);
+  std::optional<Filter> filter = getFilter(n);
+  for (const Scaling &own : scalings) {
+    bool isKept = own.isRounded ? own.over == 1 : own.length == own.result;
+    if (isFixed(own) || isKept || n.hasFailed())
+      continue;
+    RangedAxis axis = locateRanged(
+        n, own, mode, filter ? std::nullopt : std::optional(rounding));
+    auto sample = [&](Value input) {
+      return resizeRanged(n, input, axis, filter);
+    };
+    x = filter ? n.computeInFloat(x, sample) : sample(x);
+  }
+  return x;
 }
 
 static Value importUpsample(Node &n) {

@@ -11,21 +11,21 @@ using namespace convc::onnx;
 //===----------------------------------------------------------------------===//
 
 static Value importReshape(Node &n) {
-  ArrayRef<int64_t> from = getShape(n.input());
-  Shape shape = n.getInts("shape", 1);
+  Extents shape = n.getLengths("shape", 1);
   if (!n.getFlag("allowzero"))
-    for (auto [length, old] : llvm::zip(shape, from))
+    for (auto [length, old] : llvm::zip(shape, n.getExtents(n.input())))
       length = length == 0 ? old : length;
   return reshapeInferring(n, n.input(), shape);
 }
 
 static Value importFlatten(Node &n) {
-  ArrayRef<int64_t> shape = getShape(n.input());
+  Extents shape = n.getExtents(n.input());
   int64_t axis = n.getInt("axis", 1);
   if (axis != std::ssize(shape))
     axis = n.resolveAxis(axis, std::ssize(shape));
-  return n.reshape(n.input(), {countElements(shape.take_front(axis)),
-                               countElements(shape.drop_front(axis))});
+  return reshapeTo(n, n.input(),
+                   {multiply(ArrayRef(shape).take_front(axis)),
+                    multiply(ArrayRef(shape).drop_front(axis))});
 }
 
 static Value importSqueeze(Node &n) {
@@ -34,23 +34,27 @@ static Value importSqueeze(Node &n) {
 }
 
 static Value importUnsqueeze(Node &n) {
-  Shape shape(getShape(n.input())), axes = n.getInts("axes", 1);
+  Extents shape = n.getExtents(n.input());
+  Shape axes = n.getInts("axes", 1);
   axes = n.resolveAxes(axes, std::ssize(shape) + std::ssize(axes));
   llvm::sort(axes);
   for (int64_t axis : axes)
     shape.insert(shape.begin() + axis, 1);
-  return n.reshape(n.input(), shape);
+  return reshapeTo(n, n.input(), shape);
 }
 
 static Value importExpand(Node &n) {
-  Shape to = n.getInts("shape", 1);
+  Extents from = n.getExtents(n.input()), to = n.getLengths("shape", 1);
+  if (to.size() < from.size())
+    to.insert(to.begin(), from.size() - to.size(), 1);
   // Where there is no joint shape, the operation says so.
-  return n.broadcast(n.input(),
-                     broadcastShapes(getShape(n.input()), to).value_or(to));
+  for (auto [own, wanted] : llvm::zip(llvm::reverse(from), llvm::reverse(to)))
+    wanted = wanted == 1 ? own : wanted;
+  return broadcastTo(n, n.input(), to);
 }
 
 static Value importTile(Node &n) {
-  return tile(n, n.input(), n.getInts("repeats", 1));
+  return tile(n, n.input(), n.getLengths("repeats", 1));
 }
 
 //===----------------------------------------------------------------------===//
@@ -86,12 +90,13 @@ static Value importConcat(Node &n) {
 static Value importSplit(Node &n) {
   Value x = n.input();
   int64_t axis = n.resolveAxis(n.getInt("axis", 0), getRank(x));
-  Shape lengths = n.getInts("split", 1);
+  Extents lengths = n.getLengths("split", 1);
   if (n.hasFailed())
     return nullptr;
-  int64_t total = getShape(x)[axis], count = n.countOutputs();
+  Extent total = n.getExtents(x)[axis];
+  int64_t count = n.countOutputs();
   if (lengths.empty()) {
-    lengths.assign(count, ceilDiv(total, count));
+    lengths.assign(count, total.divideUp(count));
     // Since opset 18 the last part may be shorter.
     if (n.getOpset() >= 18)
       lengths.back() = total - (count - 1) * lengths.front();
@@ -105,8 +110,7 @@ static Value importSplit(Node &n) {
 
 static Value importSlice(Node &n) {
   Value x = n.input();
-  Shape shape(getShape(x));
-  Shape starts = n.getInts("starts", 1), ends = n.getInts("ends", 2);
+  Extents starts = n.getLengths("starts", 1), ends = n.getLengths("ends", 2);
   Shape axes = n.getInts("axes", 3), steps = n.getInts("steps", 4);
   if (axes.empty())
     llvm::append_range(axes, llvm::seq(std::ssize(starts)));
@@ -116,22 +120,27 @@ static Value importSlice(Node &n) {
   if (!llvm::all_equal({starts.size(), ends.size(), axes.size(), steps.size()}))
     return n.refuse("expected equally many starts, ends, axes and steps");
 
-  Shape firsts(shape.size(), 0), strides(shape.size(), 1);
+  Shape shape(getShape(x)), firsts(shape.size(), 0), strides(shape.size(), 1);
   for (auto [axis, start, end, step] : llvm::zip(axes, starts, ends, steps)) {
     if (step == 0)
       return n.refuse("the step along axis {0} is zero", axis);
-    int64_t length = shape[axis];
+    Extent length = n.getExtents(x)[axis];
     // A backward slice starts within the axis, and may end before it.
-    int64_t last = step > 0 ? length : length - 1;
-    auto bound = [&](int64_t position, int64_t least) {
-      position = position < 0 ? position + length : position;
-      return std::min(std::max(position, least), last);
-    };
+    Extent last = step > 0 ? length : length - 1;
     step = std::clamp(step, -kMaxElements, kMaxElements);
-    firsts[axis] = bound(start, 0);
-    shape[axis] = std::max<int64_t>(
-        ceilDiv(bound(end, step > 0 ? 0 : -1) - firsts[axis], step), 0);
-    strides[axis] = shape[axis] > 1 ? step : 1;
+    Extent first = countFromStart(start, length).clamp(0, last);
+    Extent count =
+        (countFromStart(end, length).clamp(step > 0 ? 0 : -1, last) - first)
+            .divideUp(step)
+            .max(0);
+    if (areConstant({length, first, count})) {
+      firsts[axis] = first.getMax();
+      shape[axis] = count.getMax();
+      strides[axis] = shape[axis] > 1 ? step : 1;
+    } else {
+      x = sliceAxis(n, x, axis, first, count, step);
+      shape[axis] = getShape(x)[axis];
+    }
   }
   return n.create<SliceOp>(x, shape, getElementType(x), x, firsts, strides);
 }
@@ -157,13 +166,13 @@ static Value importCenterCropPad(Node &n) {
 static Value importPad(Node &n) {
   Value x = n.input();
   int64_t rank = getRank(x);
-  Shape pads = n.getInts("pads", 1);
+  Extents pads = n.getLengths("pads", 1);
   Shape axes = n.input(3) ? n.resolveAxes(n.getInts("axes", 3), rank)
                           : llvm::to_vector<6>(llvm::seq(rank));
   if (pads.size() != 2 * axes.size())
     return n.refuse("expected {0} pads, found {1}", 2 * axes.size(),
                     pads.size());
-  Shape low(rank, 0), high(rank, 0);
+  Extents low(rank, 0), high(rank, 0);
   for (auto [index, axis] : llvm::enumerate(axes)) {
     low[axis] = pads[index];
     high[axis] = pads[index + axes.size()];
@@ -175,12 +184,12 @@ static Value importPad(Node &n) {
                                                   {"edge", Border::Edge},
                                                   {"wrap", Border::Wrap}});
   if (border)
-    return padWithBorder(n, x, low, high, *border);
+    return padTensor(n, x, low, high, *border);
   Value fill = n.input(2);
   if (!fill || countElements(getShape(fill)) == 0)
-    return n.pad(x, low, high, n.getFloat("value", 0));
-  return padWithValue(n, x, low, high,
-                      n.reshape(n.slice(n.alongAxis(fill, 0, 1), 0, 0, 1), {}));
+    fill = n.scalar(n.getFloat("value", 0), x);
+  return padTensor(n, x, low, high,
+                   n.reshape(n.slice(n.alongAxis(fill, 0, 1), 0, 0, 1), {}));
 }
 
 ArrayRef<OperatorRow> convc::onnx::getViewOperators() {

@@ -82,9 +82,8 @@ static WindowAxes readWindow(Node &n, Value input, Value weights) {
 WindowAxes convc::onnx::readPaddedWindow(Node &n, Value input, Value weights) {
   WindowAxes axes = readWindow(n, input, weights);
   if (AutoPad mode = getAutoPad(n); isSame(mode) && !n.hasFailed())
-    for (auto [axis, length] :
-         llvm::zip_equal(axes, getShape(input).drop_front(kH)))
-      axis.padSame(length, mode == AutoPad::SameLower);
+    for (int64_t axis = kH; WindowAxis &own : axes)
+      own.padSame(n, input, axis++, mode == AutoPad::SameLower);
   return axes;
 }
 
@@ -108,8 +107,12 @@ static Value importConvTranspose(Node &n) {
   if (n.hasFailed())
     return nullptr;
 
-  for (auto [axis, length, extra, requested] :
-       llvm::zip_equal(axes, getShape(x).drop_front(kH), extras, lengths)) {
+  Extents extents = n.getExtents(x);
+  for (auto [axis, extent, extra, requested] :
+       llvm::zip_equal(axes, llvm::drop_begin(extents, kH), extras, lengths)) {
+    int64_t length = extent.getMax();
+    if (requested > 0)
+      n.expectFixed(extent);
     if (requested == 0 && isSame(mode))
       requested = length * axis.stride;
     if (requested > 0) {
@@ -135,6 +138,7 @@ static Value importCol2Im(Node &n) {
   if (!n.expectRank("an input", n.input(), 3) ||
       !n.expectLengths("lengths", lengths, 1))
     return nullptr;
+  n.expectFixed(multiply(n.getExtents(n.input())));
   Shape shape = {getShape(n.input())[kN], -1}, counts, order = {kN, kC};
   for (auto [axis, length] : llvm::zip_equal(axes, lengths)) {
     order.append({std::ssize(shape) + std::ssize(axes), std::ssize(shape)});
@@ -149,8 +153,9 @@ static Value importCol2Im(Node &n) {
     return n.refuse("expected {0} blocks, found {1}", formatShape(counts),
                     getShape(n.input()).back());
   shape.append(counts);
-  return foldTaps(n, n.transpose(reshapeInferring(n, n.input(), shape), order),
-                  axes, lengths);
+  return foldTaps(
+      n, n.transpose(reshapeInferring(n, n.input(), toExtents(shape)), order),
+      axes, lengths);
 }
 
 //===----------------------------------------------------------------------===//
@@ -173,7 +178,8 @@ static Value locateMaxima(Node &n, Value input, Value maxima,
                           ArrayRef<WindowAxis> axes) {
   ArrayRef<int64_t> lengths = getShape(input).drop_front(kH),
                     counts = getShape(maxima).drop_front(kH);
-  if (!n.expectLengths("lengths", lengths, 1) ||
+  if (!n.expectFixed(multiply(ArrayRef(n.getExtents(input)).drop_front())) ||
+      !n.expectLengths("lengths", lengths, 1) ||
       !n.expectLengths("lengths", counts, 1))
     return maxima;
   Value rest = findGreatestTaps(n, input, axes, counts);

@@ -29,6 +29,22 @@ static const llvm::StringMap<Converter> &getConverters() {
   return converters;
 }
 
+/// Returns whether an operator's converter is right along ranged axes: it puts
+/// no length into a constant. Any other is right along those that it passes
+/// through.
+static bool takesRanges(StringRef kind) {
+  constexpr llvm::StringLiteral kKinds =
+      " ARG_MAX ARG_MIN AVERAGE_POOL_2D BATCH_MATMUL BROADCAST_TO "
+      "CONCATENATION CONV_2D Convolution2DTransposeBias CUMSUM "
+      "DEPTHWISE_CONV_2D EXPAND_DIMS FILL GATHER_ND IF L2_NORMALIZATION "
+      "L2_POOL_2D LOG_SOFTMAX MAX_POOL_2D MEAN MIRROR_PAD PAD PADV2 RESHAPE "
+      "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_V2 SHAPE SLICE SOFTMAX "
+      "SPLIT SPLIT_V SQUEEZE STRIDED_SLICE SUM TILE TOPK_V2 TRANSPOSE_CONV "
+      "WHILE ";
+  return kind.starts_with("REDUCE_") ||
+         kKinds.contains((" " + kind + " ").str());
+}
+
 /// Returns the tensors that `op` reads.
 static auto getPresentInputs(const Operator &op) {
   return llvm::make_filter_range(op.inputs, [](int32_t i) { return i >= 0; });
@@ -45,7 +61,6 @@ struct Shared {
   const ImportOptions &options;
   ModelBuilder model;
   Refusals refusals;
-  KnownValues constants;
   /// Whether a fault makes it useless to convert more. The other operators are
   /// then only checked.
   bool hasStopped = false;
@@ -92,8 +107,8 @@ private:
   /// Returns a tensor that is computed already, or is a constant.
   Operand getOperand(GraphBuilder &b, int32_t index);
   /// Returns a builder for what belongs to no operator.
-  GraphBuilder getBuilder() {
-    return {model.getBuilder(), model.getBuilder().getUnknownLoc()};
+  NodeBuilder getBuilder() {
+    return model.at(model.getBuilder().getUnknownLoc());
   }
 
   ModelFile file;
@@ -210,7 +225,7 @@ std::optional<T> Importer::unwrap(GraphBuilder &b, int32_t index,
 }
 
 std::optional<Tensor> Importer::getPort(int32_t index) {
-  GraphBuilder b = getBuilder();
+  NodeBuilder b = getBuilder();
   std::optional<Tensor> tensor = unwrap(b, index, file.getTensor(index));
   if (!tensor || tensor->bits != 4)
     return tensor;
@@ -283,7 +298,7 @@ LogicalResult Importer::addInputs() {
   FailureOr<SmallVector<Value>> arguments = model.addInputs(declared);
   if (failed(arguments))
     return failure();
-  GraphBuilder b = getBuilder();
+  NodeBuilder b = getBuilder();
   for (auto [index, argument, tensor] :
        llvm::zip_equal(inputs, *arguments, tensors)) {
     if (operands[index].value)
@@ -300,7 +315,7 @@ LogicalResult Importer::convert(const Operator &op) {
     return failure();
   }
   const Converter &converter = getConverters().at(op.kind);
-  GraphBuilder b(model.getBuilder(), file.getLocation(op));
+  NodeBuilder b = model.at(file.getLocation(op));
   if (op.inputs.size() < converter.required ||
       llvm::is_contained(op.inputs.take_front(converter.required), -1))
     return b.fail() << "expected at least " << converter.required
@@ -329,8 +344,8 @@ LogicalResult Importer::convert(const Operator &op) {
     return failure();
 
   auto importer = std::bind_front(&Importer::call, this);
-  Node node({b, shared.constants}, op, converter.domain, given, declared,
-            importer);
+  b.beginNode(takesRanges(op.kind));
+  Node node(b, op, converter.domain, given, declared, importer);
   if (converter.check)
     converter.check(node);
   if (!hasInputs || hasStopped || node.hasFailed())
@@ -338,6 +353,8 @@ LogicalResult Importer::convert(const Operator &op) {
   SmallVector<Operand> results = node.store(converter.convert(node));
   auto values = llvm::map_to_vector(
       results, [](const Operand &result) { return result.value; });
+  node.endNode(llvm::map_to_vector(given, std::mem_fn(&Operand::value)),
+               values);
   hasStopped |= model.isFull();
   if (failed(model.checkLimits(node, values)))
     return failure();
@@ -422,7 +439,7 @@ mlir::OwningOpRef<ModuleOp> Importer::importGraph() {
   SmallVector<std::string> names;
   SmallVector<Value> results;
   for (int32_t index : outputs) {
-    GraphBuilder b = getBuilder();
+    NodeBuilder b = getBuilder();
     Value value = getOperand(b, index).value;
     if (std::optional<Tensor> tensor = value ? getPort(index) : std::nullopt) {
       names.push_back(file.getName(index));

@@ -162,6 +162,12 @@ std::optional<HostTensor> Node::evaluateInput(size_t i, StringRef name) {
   return evaluateList("input " + Twine(i) + " (" + name + ")", inputs[i].value);
 }
 
+Extents Node::getLengths(size_t i, StringRef name) {
+  return hasInput(i) && ranges.symbols.contains(inputs[i].value)
+             ? evaluateExtents(name, inputs[i].value)
+             : toExtents(getIntegers(i, name));
+}
+
 Shape Node::getIntegers(size_t i, StringRef name) {
   if (Type type = getElementType(inputs[i].value); !type.isInteger())
     fail() << "expected integers for " << name << ", found " << type;

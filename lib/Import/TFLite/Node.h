@@ -60,6 +60,8 @@ public:
   // in errors. After a failure, they return nothing, or zero.
 
   Shape getIntegers(size_t i, StringRef name);
+  /// Its elements may follow from ranged shapes.
+  Extents getLengths(size_t i, StringRef name);
   graph::HostTensor getScalar(size_t i, StringRef name);
   /// Reads input `i` as axes of a tensor of `rank`, counted from the start.
   Shape getAxes(size_t i, StringRef name, int64_t rank);

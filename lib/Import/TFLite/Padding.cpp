@@ -49,8 +49,8 @@ static Results convertMirrorPad(Node &node) {
   auto [low, high] = getMargins(node, 1, "the pads", getRank(input));
   bool reflects = node.getOptions<schema::MirrorPadOptions>().mode() ==
                   schema::Mirror::REFLECT;
-  return {padWithBorder(node, input, low, high,
-                        reflects ? Border::Reflect : Border::Symmetric)};
+  return {padTensor(node, input, toExtents(low), toExtents(high),
+                    reflects ? Border::Reflect : Border::Symmetric)};
 }
 
 //===----------------------------------------------------------------------===//

@@ -16,38 +16,37 @@ static Results convertReverse(Node &node) {
 
 static Results convertSlice(Node &node) {
   Value input = node.input(0);
-  ArrayRef<int64_t> shape = getShape(input);
-  Shape starts = node.getIntegers(1, "the starts");
-  Shape counts = node.getIntegers(2, "the sizes");
+  Extents shape = node.getExtents(input);
+  Extents starts = node.getLengths(1, "the starts");
+  Extents counts = node.getLengths(2, "the sizes");
   if (starts.size() != shape.size() || counts.size() != shape.size()) {
     node.fail() << "expected a start and a size for each axis of "
-                << formatShape(shape);
+                << formatShape(getShape(input));
     return {};
   }
   for (auto [axis, length, start, count] :
        llvm::enumerate(shape, starts, counts))
-    input = node.slice(input, static_cast<int64_t>(axis), start,
-                       count == -1 ? length - start : count);
+    input = sliceAxis(node, input, static_cast<int64_t>(axis), start,
+                      count == -1 ? length - start : count);
   return {input};
 }
 
 /// Takes `[begin:end:step]` of an axis by Python's rules. A relative `end` is
 /// a distance from the first position.
 static Value sliceRange(Node &node, Value input, int64_t axis,
-                        std::optional<int64_t> begin,
-                        std::optional<int64_t> end, int64_t step,
-                        bool isRelative) {
-  int64_t length = getShape(input)[axis];
-  int64_t low = step > 0 ? 0 : -1, high = low + length;
-  auto place = [&](int64_t index) {
-    return std::clamp(index < 0 ? index + length : index, low, high);
+                        std::optional<Extent> begin, std::optional<Extent> end,
+                        int64_t step, bool isRelative) {
+  Extent length = node.getExtents(input)[axis];
+  Extent low = step > 0 ? 0 : -1, high = low + length;
+  auto place = [&](Extent index) {
+    return countFromStart(index, length).clamp(low, high);
   };
-  int64_t first = begin ? place(*begin) : (step > 0 ? low : high);
-  int64_t last = end ? place(*end) : (step > 0 ? high : low);
+  Extent first = begin ? place(*begin) : (step > 0 ? low : high);
+  Extent last = end ? place(*end) : (step > 0 ? high : low);
   if (end && isRelative)
-    last = std::clamp(first + *end, low, high);
-  return node.slice(input, axis, first,
-                    std::max<int64_t>(ceilDiv(last - first, step), 0), step);
+    last = (first + *end).clamp(low, high);
+  return sliceAxis(node, input, axis, first,
+                   (last - first).divideUp(step).max(0), step);
 }
 
 /// Each entry of the operands is one item of a NumPy subscript. By the masks,
@@ -55,8 +54,8 @@ static Value sliceRange(Node &node, Value input, int64_t axis,
 static Results convertStridedSlice(Node &node) {
   const auto &options = node.getOptions<schema::StridedSliceOptions>();
   Value input = node.input(0);
-  Shape begins = node.getIntegers(1, "the begins");
-  Shape ends = node.getIntegers(2, "the ends");
+  Extents begins = node.getLengths(1, "the begins");
+  Extents ends = node.getLengths(2, "the ends");
   Shape steps = node.getIntegers(3, "the strides");
   if (begins.size() != steps.size() || ends.size() != steps.size() ||
       steps.size() > 2 * kMaxRank)
@@ -77,35 +76,36 @@ static Results convertStridedSlice(Node &node) {
     return {};
   }
 
-  Shape shape;
+  Extents shape;
   int64_t axis = 0;
   for (auto [item, begin, end, step] : llvm::enumerate(begins, ends, steps)) {
     auto has = [&](uint32_t mask) { return (mask >> item & 1) != 0; };
     if (has(ellipses)) {
-      llvm::append_range(shape, getShape(input).slice(axis, skipped));
+      llvm::append_range(shape,
+                         ArrayRef(node.getExtents(input)).slice(axis, skipped));
       axis += skipped;
     } else if (has(newAxes)) {
       shape.push_back(1);
     } else if (has(options.shrink_mask())) {
-      int64_t index = has(options.begin_mask()) ? 0 : begin;
-      input = node.slice(input, axis,
-                         index < 0 ? index + getShape(input)[axis] : index, 1);
+      Extent index = has(options.begin_mask()) ? 0 : begin;
+      input = sliceAxis(node, input, axis,
+                        countFromStart(index, node.getExtents(input)[axis]), 1);
       ++axis;
     } else if (step == 0) {
       node.fail() << "the stride of axis " << axis++ << " is zero";
     } else {
-      std::optional<int64_t> first, last;
+      std::optional<Extent> first, last;
       if (!has(options.begin_mask()))
         first = begin;
       if (!has(options.end_mask()) || options.is_relative())
         last = end;
       input = sliceRange(node, input, axis, first, last, step,
                          options.is_relative());
-      shape.push_back(getShape(input)[axis++]);
+      shape.push_back(node.getExtents(input)[axis++]);
     }
   }
-  llvm::append_range(shape, getShape(input).drop_front(axis));
-  return {node.reshape(input, shape)};
+  llvm::append_range(shape, llvm::drop_begin(node.getExtents(input), axis));
+  return {reshapeTo(node, input, shape)};
 }
 
 ArrayRef<Converter> tflite::getSliceConverters() {

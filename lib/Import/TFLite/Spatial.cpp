@@ -155,12 +155,12 @@ void tflite::cropTransposed(WindowAxis &axis, int64_t length, int64_t wanted,
 /// padding implies.
 static Value convolveTransposed(Node &node, size_t data, size_t bias,
                                 std::array<int64_t, 2> strides, bool same,
-                                ArrayRef<int64_t> size) {
+                                ArrayRef<Extent> size) {
   Value input = getMap(node, "an input", node.input(data));
   Value weights = node.weights(1, data);
   if (!node.expectRank("weights", weights, 4) ||
       !node.expectLengths("strides", strides, 1) ||
-      !node.expectLengths("an output size", size, 1))
+      !node.expectLengths("an output size", getMaxima(size), 1))
     return input;
   weights = node.transpose(weights, {3, 0, 1, 2});
 
@@ -171,7 +171,12 @@ static Value convolveTransposed(Node &node, size_t data, size_t bias,
     int64_t length = getShape(input)[kH + axis];
     int64_t implied =
         same ? length * own.stride : own.locate(length - 1, own.size);
-    cropTransposed(own, length, size.empty() ? implied : size[axis], same);
+    cropTransposed(own, length, size.empty() ? implied : size[axis].getMax(),
+                   same);
+    Extent extent = node.getExtents(input)[kH + axis];
+    if (!size.empty())
+      node.expectEqual("outputs along an axis", size[axis],
+                       size[axis].getMax() - (length - extent) * own.stride);
   }
   return convolveTransposed(node, input, weights, node.bias(bias, data, 1),
                             axes);
@@ -179,7 +184,8 @@ static Value convolveTransposed(Node &node, size_t data, size_t bias,
 
 static Results convertTransposeConv(Node &node) {
   const auto &options = node.getOptions<schema::TransposeConvOptions>();
-  Shape shape = node.getIntegers(0, "the output shape");
+  Extents lengths = node.getLengths(0, "the output shape");
+  Shape shape = getMaxima(lengths);
   if (shape.size() != 4) {
     node.fail() << "expected an output shape of rank 4, found "
                 << formatShape(shape);
@@ -187,7 +193,7 @@ static Results convertTransposeConv(Node &node) {
   }
   Value result = convolveTransposed(
       node, /*data=*/2, /*bias=*/3, {options.stride_y(), options.stride_x()},
-      isSame(node, options.padding()), {shape[1], shape[2]});
+      isSame(node, options.padding()), {lengths[1], lengths[2]});
   result = node.toChannelsLast(node.activate(result, options.activation()));
   if (getShape(result) != ArrayRef(shape))
     node.fail() << "the output shape is given as " << formatShape(shape)
@@ -209,6 +215,23 @@ static Results convertTransposeConvBias(Node &node) {
 // Resampling
 //===----------------------------------------------------------------------===//
 
+/// Resizes a map whose old or new size varies, in exact arithmetic.
+static Value resizeVarying(Node &node, Value input, ArrayRef<Extent> counts,
+                           bool isLinear, bool alignsCorners,
+                           bool hasHalfPixels) {
+  for (int64_t axis = kH; Extent count : counts) {
+    Extent ends = alignsCorners ? (count - 1).min(1) : 0;
+    Extent over = node.getExtents(input)[axis] - ends, under = count - ends;
+    Extent offset = hasHalfPixels ? over : 0;
+    if (isLinear ? hasHalfPixels : alignsCorners)
+      offset = isLinear ? offset - under : offset + under;
+    input =
+        resizeRanged(node, input, {axis++, count, over * 2, offset, under * 2},
+                     isLinear ? std::optional(Filter()) : std::nullopt);
+  }
+  return input;
+}
+
 /// Resizes input 0 by `sample`. `locate` takes the centre of an output pixel,
 /// scaled to the input, to the coordinate to sample. The arithmetic is in
 /// single precision, since TFLite's rounding decides which neighbour is
@@ -218,11 +241,17 @@ static Results resize(Node &node, decltype(resizeLinear) sample,
                       function_ref<float(float, const Options &)> locate) {
   const auto &options = node.getOptions<Options>();
   Value input = getMap(node, "an input", node.input(0));
-  Shape size = node.getIntegers(1, "the size");
+  Extents counts = node.getLengths(1, "the size"),
+          from = node.getExtents(input);
+  Shape size = getMaxima(counts);
   if (size.size() != 2)
     node.fail() << "expected a height and a width, found [" << size << "]";
   if (!node.expectLengths("a size", size, 1))
     return {};
+  if (!areConstant({from[kH], from[kW], counts[0], counts[1]}))
+    return {node.toChannelsLast(
+        resizeVarying(node, input, counts, sample == resizeLinear,
+                      options.align_corners(), options.half_pixel()))};
 
   SmallVector<ResizedAxis> axes = {{kH}, {kW}};
   for (auto [resized, length] : llvm::zip_equal(axes, size)) {

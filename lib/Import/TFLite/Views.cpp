@@ -2,6 +2,8 @@
 
 #include "Converters.h"
 
+#include <numeric>
+
 using namespace convc;
 using namespace convc::tflite;
 
@@ -10,20 +12,20 @@ using namespace convc::tflite;
 //===----------------------------------------------------------------------===//
 
 static Results convertShape(Node &node) {
-  ArrayRef<int64_t> shape = getShape(node.input(0));
   return {
-      node.cast(node.integers(shape, std::ssize(shape)), node.getOutputType())};
+      makeVector(node, node.getExtents(node.input(0)), node.getOutputType())};
 }
 
 static Results convertReshape(Node &node) {
   Value input = node.input(0);
-  Shape shape;
+  Extents shape;
   if (node.hasInput(1) && getRank(node.input(1)) == 1) {
-    shape = node.getIntegers(1, "the shape");
+    shape = node.getLengths(1, "the shape");
   } else {
-    shape = Shape(toArray(node.getOptions<schema::ReshapeOptions>().shape()));
+    shape = toExtents(
+        Shape(toArray(node.getOptions<schema::ReshapeOptions>().shape())));
     // This is how old converters spelled a scalar.
-    if (shape == Shape{0})
+    if (shape == Extents{0})
       shape.clear();
   }
   return {reshapeInferring(node, input, shape)};
@@ -53,20 +55,20 @@ static Results convertTranspose(Node &node) {
 //===----------------------------------------------------------------------===//
 
 static Results convertBroadcastTo(Node &node) {
-  return {node.broadcast(node.input(0), node.getIntegers(1, "the shape"))};
+  return {broadcastTo(node, node.input(0), node.getLengths(1, "the shape"))};
 }
 
 static Results convertFill(Node &node) {
-  return {node.broadcast(node.input(1), node.getIntegers(0, "the shape"))};
+  return {broadcastTo(node, node.input(1), node.getLengths(0, "the shape"))};
 }
 
 static Results convertZerosLike(Node &node) {
   Value input = node.input(0);
-  return {node.broadcast(node.scalar(0, input), getShape(input))};
+  return {broadcastTo(node, node.scalar(0, input), node.getExtents(input))};
 }
 
 static Results convertTile(Node &node) {
-  return {tile(node, node.input(0), node.getIntegers(1, "the repeat counts"))};
+  return {tile(node, node.input(0), node.getLengths(1, "the repeat counts"))};
 }
 
 //===----------------------------------------------------------------------===//
@@ -97,17 +99,18 @@ static Results convertSplit(Node &node) {
   if (node.hasFailed())
     return {};
   return split(node, input, axis, count,
-               Shape(count, getShape(input)[axis] / count));
+               Extents(count, node.getExtents(input)[axis] / count));
 }
 
 static Results convertSplitV(Node &node) {
   Value input = node.input(0);
-  Shape lengths = node.getIntegers(1, "the lengths");
+  Extents lengths = node.getLengths(1, "the lengths");
   int64_t axis = node.getAxis(2, getRank(input));
   if (node.hasFailed())
     return {};
-  if (auto *rest = llvm::find(lengths, -1); rest != lengths.end())
-    *rest = getShape(input)[axis] - (llvm::sum_of(lengths) + 1);
+  if (auto *rest = llvm::find(lengths, Extent(-1)); rest != lengths.end())
+    *rest = node.getExtents(input)[axis] -
+            std::accumulate(lengths.begin(), lengths.end(), Extent(1));
   return split(node, input, axis, node.countOutputs(), lengths);
 }
 
@@ -116,7 +119,7 @@ static Results convertUnpack(Node &node) {
   int64_t axis = node.resolveAxis(
       node.getOptions<schema::UnpackOptions>().axis(), getRank(input));
   int64_t count = node.countOutputs();
-  Results parts = split(node, input, axis, count, Shape(count, 1));
+  Results parts = split(node, input, axis, count, Extents(count, 1));
   for (Value &part : parts)
     part = squeeze(node, part, axis);
   return parts;

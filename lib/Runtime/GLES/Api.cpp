@@ -45,6 +45,7 @@ static convc_status locatePort(convc_session *session, Space space,
     *nonNull(offset, "offset") =
         (isInput ? layout.inputs : layout.outputs)[index];
     port.hasValue |= isInput;
+    port.isBound = isInput;
   });
 }
 

@@ -70,7 +70,7 @@ gles::Device::Device() : current(Current::get()) {
 }
 
 bool gles::Device::supports(std::string_view feature) const {
-  if (feature == "opengl_es_3_1")
+  if (feature == "opengl_es_3_1" || feature == kRangesFeature)
     return true;
   // llvmpipe silently leaves an invocation's loops after 65535 iterations in
   // all.

@@ -156,7 +156,19 @@ void gles::Executor::readOutput(size_t index, void *data, size_t bytes) {
 // Running
 //===----------------------------------------------------------------------===//
 
+void gles::Executor::setGroups(std::span<const uint32_t> groups) {
+  for (size_t i = 0; i < groups.size(); ++i)
+    layout.launches[i].groups = groups[i];
+}
+
 void gles::Executor::issue(const Launch &launch) const {
+  // The last is followed by reads of any kind.
+  bool isLast = &launch == &layout.launches.back();
+  if (launch.groups == 0) {
+    if (isLast)
+      gl().glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    return;
+  }
   auto bind = [](GLenum target, GLuint binding, const Buffer &buffer,
                  size_t offset, size_t bytes) {
     gl().glBindBufferRange(target, binding, buffer.name,
@@ -168,18 +180,20 @@ void gles::Executor::issue(const Launch &launch) const {
     if (auto [begin, end, isWeights] = launch.ranges[i]; begin < end)
       bind(GL_SHADER_STORAGE_BUFFER, i, isWeights ? *weights : *tensors, begin,
            end - begin);
-  for (auto [groups, offset] : launch.parts) {
+  for (uint32_t left = launch.groups; auto [groups, offset] : launch.parts) {
+    groups = std::min(groups, left);
+    left -= groups;
+    if (groups == 0)
+      break;
     bind(GL_UNIFORM_BUFFER, 0, *uniforms, offset, launch.uniformBytes);
     gl().glDispatchCompute(groups, 1, 1);
   }
-  // The last is followed by reads of any kind.
-  gl().glMemoryBarrier(&launch == &layout.launches.back()
-                           ? GL_ALL_BARRIER_BITS
-                           : GL_SHADER_STORAGE_BARRIER_BIT);
+  gl().glMemoryBarrier(isLast ? GL_ALL_BARRIER_BITS
+                              : GL_SHADER_STORAGE_BARRIER_BIT);
 }
 
 void gles::Executor::flushAfter(size_t index) const {
-  if (flushes[index])
+  if (flushes[index] && layout.launches[index].groups > 0)
     gl().glFlush();
 }
 
@@ -246,5 +260,8 @@ void gles::Executor::profile(std::span<double> microseconds) {
       gl().glFinish();
       microseconds[i] = 1e3 * getMsSince(start);
     }
+  for (size_t i = 0; i < microseconds.size(); ++i)
+    if (layout.launches[i].groups == 0)
+      microseconds[i] = 0;
   check("finish the run");
 }

@@ -20,6 +20,7 @@ public:
 
   void writeInput(size_t index, const void *data, size_t bytes) override;
   void readOutput(size_t index, void *data, size_t bytes) override;
+  void setGroups(std::span<const uint32_t> groups) override;
   void run() override;
   void profile(std::span<double> microseconds) override;
   const runtime::Programs &getPrograms() const override { return *programs; }

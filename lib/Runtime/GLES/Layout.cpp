@@ -26,9 +26,9 @@ Layout::Layout(const Plan &plan, const Device &device) {
                          roundUp(tensorBytes + bytes, kBlockAlignment));
   };
   place(schema.arena_bytes());
-  for (const convc_port &port : plan.getInputs())
+  for (const convc_port &port : plan.getAllInputs())
     inputs.push_back(place(port.bytes));
-  for (const convc_port &port : plan.getOutputs()) {
+  for (const convc_port &port : plan.getAllOutputs()) {
     outputs.push_back(place(port.bytes));
     largestOutputBytes = std::max(largestOutputBytes, port.bytes);
   }
@@ -45,7 +45,8 @@ size_t Layout::locate(const schema::Argument &argument) const {
 }
 
 void Layout::addLaunch(const schema::Dispatch &dispatch, const Device &device) {
-  Launch &launch = launches.emplace_back(Launch{dispatch.kernel()});
+  Launch &launch =
+      launches.emplace_back(Launch{dispatch.kernel(), dispatch.groups()});
   for (const schema::Argument *argument : *dispatch.arguments()) {
     if (argument->space() == Space::Integer)
       continue;

@@ -25,6 +25,8 @@ struct Launch {
   };
 
   uint32_t kernel = 0;
+  /// How many of the parts' work-groups the present size needs.
+  uint32_t groups = 0;
   /// By binding.
   std::vector<Range> ranges;
   std::vector<Part> parts;

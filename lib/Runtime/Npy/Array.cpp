@@ -2,6 +2,8 @@
 
 #include "Npy/Array.h"
 
+#include "Ports.h"
+
 #include "Error.h"
 #include "convc/Runtime/Npy.h"
 #include "convc/Runtime/PlanFormat.h"
@@ -27,7 +29,7 @@ std::string npy::describe(ElementType type, const Shape &shape) {
 }
 
 std::string runtime::describeType(const convc_port &port) noexcept {
-  return describe(getElementType(port), getShape(port));
+  return concat(getElementType(port).getName(), " ", formatShapes(port));
 }
 
 size_t runtime::countElements(const convc_port &port) noexcept {

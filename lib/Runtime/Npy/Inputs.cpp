@@ -73,8 +73,7 @@ assignFiles(const convc_plan *plan, const std::vector<std::string> &arguments) {
 
 bool runtime::readInputs(const convc_plan *plan,
                          const std::vector<std::string> &arguments,
-                         bool allowRandom,
-                         std::vector<std::vector<uint8_t>> &inputs,
+                         bool allowRandom, std::vector<Input> &inputs,
                          std::string &error) noexcept {
   bool isRandom = allowRandom && arguments.empty();
   std::vector<std::string> paths;
@@ -85,8 +84,10 @@ bool runtime::readInputs(const convc_plan *plan,
   });
   for (size_t i = 0; succeeded && i < inputs.size(); ++i) {
     const convc_port &port = *convc_plan_input(plan, i);
-    succeeded = isRandom ? fillRandom(port, /*seed=*/i, inputs[i], error)
-                         : readNpy(paths[i], port, inputs[i], error);
+    auto &[shape, data] = inputs[i];
+    shape = npy::getShape(port);
+    succeeded = isRandom ? fillRandom(port, /*seed=*/i, data, error)
+                         : readNpy(paths[i], port, data, error, &shape);
   }
   return succeeded;
 }

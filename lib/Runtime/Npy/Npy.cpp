@@ -4,6 +4,7 @@
 
 #include "Error.h"
 #include "Npy/Header.h"
+#include "Ports.h"
 #include "convc/Runtime/System.h"
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 #include <system_error>
 #include <utility>
 
@@ -38,11 +40,24 @@ static std::string adviseOnShape(const Shape &expected, Shape found) {
   return "; give an array of that shape, or recompile with --input-shape";
 }
 
+static std::string adviseOnRanges(const convc_port &port, const Shape &found) {
+  // A mistake in the order of the axes shows against the shape that was meant.
+  Shape meant = found;
+  if (meant.size() + 1 == port.rank)
+    meant.insert(meant.begin(), 1);
+  else if (meant.size() == 4)
+    std::rotate(meant.begin() + 1, meant.end() - 1, meant.end());
+  return takesShape(port, meant)
+             ? adviseOnShape(meant, found)
+             : "; resize it, or recompile with a range that holds it";
+}
+
 static void checkMatch(const Header &header, const convc_port &port) {
   ElementType type = getElementType(port);
   std::string advice;
-  if (header.shape != getShape(port))
-    advice = adviseOnShape(getShape(port), header.shape);
+  if (!takesShape(port, header.shape))
+    advice = port.steps ? adviseOnRanges(port, header.shape)
+                        : adviseOnShape(getShape(port), header.shape);
   if (header.type.isFloat() != type.isFloat())
     advice += concat("; scale the values as the model expects, then use "
                      "array.astype('",
@@ -113,11 +128,15 @@ static std::ifstream openArray(const std::string &path) {
 }
 
 static std::vector<uint8_t> readArray(std::istream &file,
-                                      const convc_port &port) {
-  // The port sizes the allocation, so a damaged header cannot make it huge.
+                                      const convc_port &port, Shape *shape) {
+  // The port bounds the allocation, so a damaged header cannot make it huge.
   Header header = readHeader(file);
   checkMatch(header, port);
-  std::vector<uint8_t> data(countElements(port) * header.type.bytes);
+  if (shape)
+    *shape = header.shape;
+  std::vector<uint8_t> data(
+      std::accumulate(header.shape.begin(), header.shape.end(),
+                      header.type.bytes, std::multiplies()));
   if (!file.read(reinterpret_cast<char *>(data.data()), std::ssize(data)))
     fail(CONVC_INVALID_ARGUMENT, "it is truncated: expected ", data.size(),
          " bytes of elements, found ", file.gcount(),
@@ -141,16 +160,17 @@ static bool blame(const std::string &path, const convc_port &port,
 
 bool runtime::readNpy(std::istream &file, const std::string &path,
                       const convc_port &port, std::vector<uint8_t> &data,
-                      std::string &error) noexcept {
-  return capture(error, [&] { data = readArray(file, port); }) ||
+                      std::string &error, Shape *shape) noexcept {
+  return capture(error, [&] { data = readArray(file, port, shape); }) ||
          blame(path, port, error);
 }
 
 bool runtime::readNpy(const std::string &path, const convc_port &port,
-                      std::vector<uint8_t> &data, std::string &error) noexcept {
+                      std::vector<uint8_t> &data, std::string &error,
+                      Shape *shape) noexcept {
   std::ifstream file;
   return capture(error, [&] { file = openArray(path); })
-             ? readNpy(file, path, port, data, error)
+             ? readNpy(file, path, port, data, error, shape)
              : blame(path, port, error);
 }
 
@@ -160,6 +180,11 @@ bool runtime::readNpyShape(const std::string &path, std::vector<int64_t> &shape,
     std::ifstream file = openArray(path);
     shape = readHeader(file).shape;
   });
+}
+
+bool runtime::readNpyShape(std::istream &file, std::vector<int64_t> &shape,
+                           std::string &error) noexcept {
+  return capture(error, [&] { shape = readHeader(file).shape; });
 }
 
 bool runtime::convertArray(ArrayView &array, const convc_port &port,

@@ -80,10 +80,10 @@ static convc_status bindPort(convc_session *session, Space space, size_t index,
     try {
       executor.bind(space, index, buffer);
     } catch (const Error &error) {
-      fail(error.getStatus(), "cannot bind the buffer to '", port.name,
+      fail(error.getStatus(), "cannot bind the buffer to '", port.getName(),
            "': ", error.what());
     }
-    port.hasValue = space == Space::Input && buffer;
+    port.hasValue = port.isBound = space == Space::Input && buffer;
   });
 }
 

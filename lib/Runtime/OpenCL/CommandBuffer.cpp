@@ -47,13 +47,16 @@ bool CommandBuffer::record(cl_command_queue queue,
                            std::span<const Launch> launches) {
   cl_int code = CL_SUCCESS;
   recording.reset(createBuffer(1, &queue, nullptr, &code));
-  cl_uint previous = 0, next = 0;
+  cl_uint earlier = 0, previous = 0, next = 0;
   for (size_t i = 0; i < launches.size() && code == CL_SUCCESS; ++i) {
     const Launch &launch = launches[i];
-    code = recordKernel(recording.get(), nullptr, nullptr, launch.kernel.get(),
-                        1, nullptr, &launch.globalSize, &launch.localSize,
-                        i == 0 ? 0 : 1, i == 0 ? nullptr : &previous, &next,
-                        nullptr);
+    if (launch.globalSize == 0)
+      continue;
+    code =
+        recordKernel(recording.get(), nullptr, nullptr, launch.kernel.get(), 1,
+                     nullptr, &launch.globalSize, &launch.localSize, earlier,
+                     earlier == 0 ? nullptr : &previous, &next, nullptr);
+    earlier = 1;
     previous = next;
   }
   if (code != CL_SUCCESS || finalize(recording.get()) != CL_SUCCESS)

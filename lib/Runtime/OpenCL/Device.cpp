@@ -67,7 +67,7 @@ opencl::Device::Device(cl_device_id id)
 bool opencl::Device::supports(std::string_view feature) const {
   if (feature == "images")
     return info.maxImageSize != 0;
-  if (feature == "constant_weights")
+  if (feature == "constant_weights" || feature == kRangesFeature)
     return true;
   if (feature == "nvidia_mma")
     return info.nvidiaComputeCapability >= 80;

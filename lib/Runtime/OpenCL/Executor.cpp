@@ -91,22 +91,32 @@ bool opencl::Executor::isOn(const Device &device) const {
 
 void opencl::Executor::writeInput(size_t index, const void *data,
                                   size_t bytes) {
-  check(cl().clEnqueueWriteBuffer(queue.get(), memory->get(Space::Input, index),
+  check(cl().clEnqueueWriteBuffer(queue.get(),
+                                  memory->getVisible(Space::Input, index),
                                   CL_TRUE, 0, bytes, data, 0, nullptr, nullptr),
         "write an input");
 }
 
 void opencl::Executor::readOutput(size_t index, void *data, size_t bytes) {
-  check(cl().clEnqueueReadBuffer(queue.get(), memory->get(Space::Output, index),
+  check(cl().clEnqueueReadBuffer(queue.get(),
+                                 memory->getVisible(Space::Output, index),
                                  CL_TRUE, 0, bytes, data, 0, nullptr, nullptr),
         "read an output");
 }
 
 void opencl::Executor::bind(Space space, size_t index, cl_mem buffer) {
-  if (buffer == memory->get(space, index))
+  if (buffer == memory->getVisible(space, index))
     return;
   memory->bind(space, index, buffer);
   hasNewPorts = true;
+  if (commandBuffer)
+    commandBuffer->clear();
+}
+
+void opencl::Executor::setGroups(std::span<const uint32_t> groups) {
+  for (size_t i = 0; i < groups.size(); ++i)
+    launches[i].globalSize = groups[i] * launches[i].localSize;
+  hasNewGroups = true;
   if (commandBuffer)
     commandBuffer->clear();
 }
@@ -122,27 +132,35 @@ void opencl::Executor::updatePorts() {
 // Running
 //===----------------------------------------------------------------------===//
 
-void opencl::Executor::flushAfter(size_t index, cl_command_queue into) const {
-  if (flushes[index])
-    check(cl().clFlush(into), "submit the run");
-}
-
-void opencl::Executor::launchAll() {
+void opencl::Executor::launchAll(cl_command_queue into,
+                                 std::span<Owned<cl_event>> events) {
+  memory->checkStaged();
   updatePorts();
+  hasNewGroups = false;
+  memory->stage(Space::Input, into);
   for (size_t i = 0; i < launches.size(); ++i) {
-    launches[i].enqueue(queue.get(), nullptr);
-    flushAfter(i, queue.get());
+    if (launches[i].globalSize == 0)
+      continue;
+    cl_event event = nullptr;
+    launches[i].enqueue(into, events.empty() ? nullptr : &event);
+    if (event)
+      events[i].reset(event);
+    if (flushes[i])
+      check(cl().clFlush(into), "submit the run");
   }
+  memory->stage(Space::Output, into);
 }
 
 void opencl::Executor::run() {
   Clock::time_point start = Clock::now();
-  // An application that binds before every run would only ever pay to record.
-  bool canReplay = commandBuffer && !hasNewPorts;
+  // An application that binds or resizes before every run would only ever pay
+  // to record.
+  bool canReplay =
+      commandBuffer && !hasNewPorts && !hasNewGroups && !memory->isStaged();
   bool shouldReplay = canReplay && (!trial || trial->shouldReplay());
   info.replayed = shouldReplay && commandBuffer->enqueue(queue.get(), launches);
   if (!info.replayed)
-    launchAll();
+    launchAll(queue.get());
   check(cl().clFinish(queue.get()), "finish the run");
   if (canReplay && trial)
     trial->record(getMsSince(start));
@@ -154,7 +172,7 @@ void opencl::Executor::enqueue(std::span<const cl_event> waitList,
     check(cl().clEnqueueBarrierWithWaitList(queue.get(), waitList.size(),
                                             waitList.data(), nullptr),
           "wait for the events");
-  launchAll();
+  launchAll(queue.get());
   cl_event marker = nullptr;
   if (done)
     check(cl().clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &marker),
@@ -171,21 +189,16 @@ void opencl::Executor::profile(std::span<double> microseconds) {
         create("create a profiling queue", cl().clCreateCommandQueue,
                context.get(), deviceId, CL_QUEUE_PROFILING_ENABLE);
   check(cl().clFinish(queue.get()), "finish earlier commands");
-  updatePorts();
 
   std::vector<Owned<cl_event>> events(launches.size());
-  for (size_t i = 0; i < launches.size(); ++i) {
-    cl_event event = nullptr;
-    launches[i].enqueue(profilingQueue.get(), &event);
-    events[i].reset(event);
-    flushAfter(i, profilingQueue.get());
-  }
+  launchAll(profilingQueue.get(), events);
   check(cl().clFinish(profilingQueue.get()), "finish the run");
 
   for (size_t i = 0; i < events.size(); ++i) {
     auto getTime = [&](cl_profiling_info moment) {
-      return query<cl_ulong>(cl().clGetEventProfilingInfo, events[i].get(),
-                             moment);
+      return events[i] ? query<cl_ulong>(cl().clGetEventProfilingInfo,
+                                         events[i].get(), moment)
+                       : 0;
     };
     cl_ulong nanoseconds =
         getTime(CL_PROFILING_COMMAND_END) - getTime(CL_PROFILING_COMMAND_START);

@@ -21,6 +21,10 @@ public:
 
   void writeInput(size_t index, const void *data, size_t bytes) override;
   void readOutput(size_t index, void *data, size_t bytes) override;
+  void setGroups(std::span<const uint32_t> groups) override;
+  void setUsedBytes(schema::Space space, size_t index, size_t bytes) override {
+    memory->setUsedBytes(space, index, bytes);
+  }
   void run() override;
   void profile(std::span<double> microseconds) override;
   uint32_t readClock(uint64_t offset) const override;
@@ -43,8 +47,8 @@ private:
                         const convc_session_options &options,
                         const Executor *sibling);
   void updatePorts();
-  void flushAfter(size_t index, cl_command_queue into) const;
-  void launchAll();
+  /// `events` is empty, or receives one for each launch that has work-groups.
+  void launchAll(cl_command_queue into, std::span<Owned<cl_event>> events = {});
 
   cl_device_id deviceId;
   /// Whether a flush follows each launch.
@@ -57,6 +61,8 @@ private:
   std::vector<Launch> launches;
   /// Whether a port has been bound since the launches last got theirs.
   bool hasNewPorts = false;
+  /// Whether they have other work-groups than in the latest run.
+  bool hasNewGroups = false;
 
   /// Null if runs never replay a recording.
   std::unique_ptr<CommandBuffer> commandBuffer;

@@ -19,6 +19,7 @@ public:
   void enqueue(cl_command_queue queue, cl_event *event) const;
 
   Owned<cl_kernel> kernel;
+  /// The first is zero if the present size leaves it out.
   size_t globalSize, localSize;
 
 private:

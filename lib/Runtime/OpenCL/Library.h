@@ -19,6 +19,7 @@
   X(clCreateProgramWithBinary)                                                 \
   X(clCreateProgramWithSource)                                                 \
   X(clEnqueueBarrierWithWaitList)                                              \
+  X(clEnqueueCopyBuffer)                                                       \
   X(clEnqueueFillBuffer)                                                       \
   X(clEnqueueMarkerWithWaitList)                                               \
   X(clEnqueueNDRangeKernel)                                                    \

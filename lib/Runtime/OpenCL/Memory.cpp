@@ -4,6 +4,8 @@
 
 #include "Error.h"
 
+#include <algorithm>
+
 using namespace convc;
 using namespace convc::runtime;
 using namespace convc::runtime::opencl;
@@ -11,7 +13,7 @@ using schema::Space;
 
 Memory::Memory(const Plan &plan, cl_context context, cl_command_queue queue,
                const Memory *sibling)
-    : context(context), queue(queue) {
+    : context(context), hasSizes(plan.getSchema().sizes()), queue(queue) {
   const schema::Plan &schema = plan.getSchema();
   arena = createBuffer(schema.arena_bytes());
   weights = sibling
@@ -19,9 +21,9 @@ Memory::Memory(const Plan &plan, cl_context context, cl_command_queue queue,
                 : createBuffer(schema.weight_buffer_bytes(), plan.getWeights());
   for (const schema::Image *image : *schema.images())
     images.push_back(createImage(*image, plan.getWeights(), sibling));
-  for (const convc_port &port : plan.getInputs())
+  for (const convc_port &port : plan.getAllInputs())
     inputs.push_back({port.bytes, createBuffer(port.bytes)});
-  for (const convc_port &port : plan.getOutputs())
+  for (const convc_port &port : plan.getAllOutputs())
     outputs.push_back({port.bytes, createBuffer(port.bytes)});
 
   for (const schema::Dispatch *dispatch : *schema.dispatches())
@@ -88,7 +90,7 @@ Owned<cl_mem> Memory::createImage(const schema::Image &image,
 
 cl_mem Memory::get(Space space, size_t index) const {
   auto getCurrent = [](const Port &port) {
-    return (port.bound ? port.bound : port.own).get();
+    return (port.bound && !port.isStaged() ? port.bound : port.own).get();
   };
   switch (space) {
   case Space::Arena:
@@ -140,7 +142,8 @@ void Memory::checkBinding(const Port &port, bool isInput, cl_mem buffer) const {
   require(describe<cl_context>(buffer, CL_MEM_CONTEXT) == context,
           "it is of another context; create the session on a queue of that "
           "one, with convc_opencl_session_create");
-  if (auto bytes = describe<size_t>(buffer, CL_MEM_SIZE); bytes < port.bytes)
+  size_t bytes = std::min(describe<size_t>(buffer, CL_MEM_SIZE), port.bytes);
+  if (bytes < port.bytes && !hasSizes)
     fail(CONVC_INVALID_ARGUMENT, "it holds ", bytes, " bytes, not ",
          port.bytes);
   require(describe<uintptr_t>(buffer, CL_MEM_HOST_PTR) % kBufferAlignment == 0,
@@ -155,7 +158,7 @@ void Memory::checkBinding(const Port &port, bool isInput, cl_mem buffer) const {
   auto requireApart = [&](const std::vector<Port> &others) {
     for (const Port &other : others)
       require(&other == &port || !other.bound ||
-                  !overlap(buffer, port.bytes, other.bound.get(), other.bytes),
+                  !overlap(buffer, bytes, other.bound.get(), other.boundBytes),
               "it overlaps the buffer of another port; bind NULL there first");
   };
   requireApart(outputs);
@@ -169,4 +172,33 @@ void Memory::bind(Space space, size_t index, cl_mem buffer) {
   if (buffer)
     checkBinding(port, isInput, buffer);
   port.bound = retain(buffer);
+  port.boundBytes =
+      buffer ? std::min(describe<size_t>(buffer, CL_MEM_SIZE), port.bytes) : 0;
+}
+
+bool Memory::isStaged() const {
+  return std::ranges::any_of(inputs, &Port::isStaged) ||
+         std::ranges::any_of(outputs, &Port::isStaged);
+}
+
+void Memory::checkStaged() const {
+  for (Space space : {Space::Input, Space::Output})
+    for (const Port &port : getPorts(space))
+      if (port.isStaged() && port.boundBytes < port.usedBytes)
+        fail(CONVC_INVALID_ARGUMENT, "the buffer that is bound to ",
+             space == Space::Input ? "input " : "output ",
+             &port - getPorts(space).data(), " holds ", port.boundBytes,
+             " bytes, but this size needs ", port.usedBytes);
+}
+
+void Memory::stage(Space space, cl_command_queue into) const {
+  for (const Port &port : getPorts(space)) {
+    cl_mem from = port.bound.get(), to = port.own.get();
+    if (space == Space::Output)
+      std::swap(from, to);
+    if (port.isStaged() && port.usedBytes > 0)
+      check(cl().clEnqueueCopyBuffer(into, from, to, 0, 0, port.usedBytes, 0,
+                                     nullptr, nullptr),
+            "copy a bound buffer");
+  }
 }

@@ -50,9 +50,9 @@ static void checkMemory(const Plan &plan, const opencl::Device &device) {
   const schema::Plan &schema = plan.getSchema();
   add("its arena", schema.arena_bytes());
   add("its weights", schema.weight_buffer_bytes());
-  for (const convc_port &port : plan.getInputs())
+  for (const convc_port &port : plan.getAllInputs())
     add("an input", port.bytes);
-  for (const convc_port &port : plan.getOutputs())
+  for (const convc_port &port : plan.getAllOutputs())
     add("an output", port.bytes);
   for (const schema::Image *image : *schema.images())
     add("an image", getImageBytes(*image));

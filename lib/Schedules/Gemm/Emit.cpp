@@ -313,5 +313,5 @@ void GemmAttr::emitOp(const Workload &workload,
   };
   grid.run(gemm::countPixelBlocks(workload, grid.tiling, staging),
            /*channelsFirst=*/true, /*hasBarriers=*/staging.stages > 0, body,
-           matrix ? staging.groups : kMaxElements);
+           matrix && !emitter.isLimited ? staging.groups : kMaxElements);
 }

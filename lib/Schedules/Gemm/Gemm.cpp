@@ -209,6 +209,12 @@ StringRef GemmAttr::whyIllegal(const Workload &workload) const {
 OperandLayouts GemmAttr::getOperandLayouts(const Workload &workload) const {
   Tiling tiling = *getTiling();
   OperandLayouts layouts = getPortableLayouts(workload, tiling, /*depth=*/1);
+  // A bulk copy takes a stage of weights in one piece.
+  if (getGroups() > 0)
+    layouts.freedom = OperandLayouts::Exact;
+  // Lanes that read global memory take a register at a time if they must.
+  else if (tiling.core == Core::Matrix && getStaging().stages == 0)
+    layouts.freedom = OperandLayouts::OtherDepths;
   if (tiling.usesMatrixUnit()) {
     int64_t width = getPackWidth(workload);
     bool isWarpgroup = tiling.core == Core::Warpgroup;

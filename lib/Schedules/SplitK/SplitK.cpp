@@ -112,9 +112,12 @@ Dispatches SplitKAttr::getFeatures(const Workload &workload) const {
 }
 
 OperandLayouts SplitKAttr::getOperandLayouts(const Workload &workload) const {
-  return {.readsTexels = getMultiply()
-                             .getOperandLayouts(getPartial(workload, *this))
-                             .readsTexels};
+  OperandLayouts own =
+      getMultiply().getOperandLayouts(getPartial(workload, *this));
+  return {.weights = own.weights,
+          .freedom = OperandLayouts::Exact,
+          .rewrite = {getParts()},
+          .readsTexels = own.readsTexels};
 }
 
 /// Returns the `parts` runs of the last axis of one matrix, as a batch.

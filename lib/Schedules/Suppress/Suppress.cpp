@@ -115,6 +115,30 @@ void SuppressAttr::emit(const Workload &workload, const Launcher &launcher,
     };
     Vals first(masks, b.materialize(0));
     first.push_back(none);
-    b.loop(op.getCountAttr().getInt(), "round", first, take);
+    // It also carries how many rounds are done. Once one finds no box, the
+    // later runs of rounds are empty.
+    first.insert(first.end() - 1, b.materialize(0));
+    constexpr int64_t kRun = 16;
+    int64_t count = op.getCountAttr().getInt();
+    Val done =
+        b.loop(ceilDiv(count, kRun), "run", first,
+               [&](const Index &run, Vals carried) {
+                 Val start = carried[masks],
+                     left = (start.of(real(count)) - start).min(start.of(kRun));
+                 Val isOver = b.get<arith::AndIOp>(start.of(0).less(start),
+                                                   carried.back().equals(none));
+                 Val rounds = isOver.choose(start.of(0), left).named("rounds");
+                 carried[masks] = start + rounds;
+                 return b.loop(b.symbol(rounds, 0, kRun), "round", carried,
+                               [&](const Index &round, const Vals &own) {
+                                 return take(run * kRun + round, own);
+                               });
+               })[masks];
+    b.loop(ceilDiv(count, items), "turn", [&](const Index &turn) {
+      Index place = turn * items + self.item;
+      b.when(Predicate::less(b.symbol(done, 0, count), place + 1), [&] {
+        output.store(Fragment{{{self.group, place}}, done.of(-1)});
+      });
+    });
   });
 }

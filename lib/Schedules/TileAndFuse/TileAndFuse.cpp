@@ -133,10 +133,11 @@ Dispatches TileAndFuseAttr::getFeatures(const Workload &workload) const {
 
 OperandLayouts
 TileAndFuseAttr::getOperandLayouts(const Workload &workload) const {
-  OperandLayouts all;
+  OperandLayouts all = {.freedom = OperandLayouts::OtherDepths};
   for (auto [i, op] : llvm::enumerate(getOps().getAsRange<Schedule>())) {
     OperandLayouts own = op.getOperandLayouts(*getOp(workload, i));
     all.weights.append(own.weights);
+    all.freedom = std::min(all.freedom, own.freedom);
     all.writesTexels = own.writesTexels;
     all.readsTexels &= own.readsTexels;
   }

@@ -1,6 +1,8 @@
 //===- Generate.cpp - Turns a graph into kernels and a plan ---------------===//
 
+#include "Demand.h"
 #include "Description.h"
+#include "Limits.h"
 
 #include "convc/Dialect/Graph/IR/Kernels.h"
 #include "convc/Dialect/Graph/IR/Layout.h"
@@ -45,12 +47,16 @@ private:
   Value getHandle(Value tensor);
   LogicalResult addKernel(KernelOp kernel, size_t number);
   void addDispatches(const KernelBuilder &b, func::FuncOp function,
-                     KernelOp kernel, const Description &description);
+                     KernelOp kernel, const Description &description,
+                     ArrayRef<int64_t> limit);
 
   func::FuncOp model;
   const Target &target;
   Destinations destinations;
   OpBuilder functions, plan;
+  /// Both are absent in a static model.
+  std::optional<Sizes> sizes;
+  std::optional<Demand> demand;
   /// The plan's memory for each tensor that is held, and for each constant.
   DenseMap<Value, Value> handles;
   DenseMap<std::pair<Attribute, Type>, Value> constants;
@@ -84,7 +90,8 @@ Value Generator::getHandle(Value tensor) {
 
 /// Launches `function` once, or once for each value of its parameter.
 void Generator::addDispatches(const KernelBuilder &b, func::FuncOp function,
-                              KernelOp kernel, const Description &description) {
+                              KernelOp kernel, const Description &description,
+                              ArrayRef<int64_t> limit) {
   MemoryAttr memory = getMemory(destinations.getHolder(kernel.getResult(0)));
   ArrayRef<int64_t> values = b.getParameterValues();
   int64_t launches = std::max<int64_t>(std::ssize(values), 1);
@@ -98,7 +105,7 @@ void Generator::addDispatches(const KernelBuilder &b, func::FuncOp function,
         stringifyLayout(memory.getLayout()),
         stringifyStorage(memory.getStorage()),
         stringifyPrecision(description.precision), description.flops / launches,
-        description.registers);
+        description.registers, limit);
   }
 }
 
@@ -125,8 +132,12 @@ LogicalResult Generator::addKernel(KernelOp kernel, size_t number) {
                                 /*local=*/false),
         IntegerAttr(), /*persistent=*/true);
   };
-  own->schedule.emit(own->workload, {b, target, allocate}, views);
-  addDispatches(b, function, kernel, description);
+  Extents needed = demand ? demand->get(kernel) : Extents();
+  own->schedule.emit(own->workload, {b, target, allocate, !areConstant(needed)},
+                     views);
+  addDispatches(b, function, kernel, description,
+                demand ? findLimit(b, views.getStored(), needed, *sizes)
+                       : Shape());
   return success();
 }
 
@@ -139,6 +150,16 @@ LogicalResult Generator::run() {
     if (!getMemory(port))
       return model.emitError("expected its inputs and outputs to have a "
                              "#graph.memory");
+
+  auto module = cast<ModuleOp>(model->getParentOp());
+  FailureOr<std::optional<Sizes>> given = Sizes::of(module);
+  if (failed(given))
+    return failure();
+  sizes = *given;
+  if (sizes && !sizes->fits(model))
+    return model.emitError("expected the ports that its graph.sizes describes");
+  if (sizes)
+    demand.emplace(model, *sizes);
 
   auto program =
       plan::ProgramOp::create(functions, model.getLoc(), IntegerAttr());
@@ -155,6 +176,8 @@ LogicalResult Generator::run() {
   for (KernelOp kernel : model.getOps<KernelOp>())
     if (failed(addKernel(kernel, count++)))
       return failure();
+  if (sizes)
+    sizes->attachTo(module);
   model.erase();
   return success();
 }

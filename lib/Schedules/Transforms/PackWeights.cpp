@@ -220,9 +220,11 @@ LogicalResult Packer::run(KernelOp kernel) {
   for (ProductOp op : llvm::to_vector(kernel.getBody().getOps<ProductOp>())) {
     auto *chosen = llvm::find_if(
         layouts.weights, [&](const auto &entry) { return entry.first == op; });
-    if (failed(packWeights(op.getWeightsMutable(),
-                           chosen != layouts.weights.end() ? chosen->second
-                                                           : byChannels,
+    PackingAttr own =
+        chosen != layouts.weights.end() ? chosen->second : byChannels;
+    if (auto shared = op->getAttrOfType<PackingAttr>(kSharedPackingAttr))
+      own = shared;
+    if (failed(packWeights(op.getWeightsMutable(), own,
                            kernel.getHalf() && !isExact(op))))
       return failure();
   }

@@ -51,6 +51,26 @@ std::optional<graph::ConvShape> WinogradInputOp::getIterationSpace() {
   return graph::ConvShape::depthwise(getShape(*this), getShape(*this));
 }
 
+Extents WinogradInputOp::getDemand(ArrayRef<Extent> needed) {
+  ArrayRef<int64_t> shape = getShape(getInput()), pads = getPads();
+  int64_t size = getSizeAttr().getInt();
+  int64_t rows = ceilDiv(shape[kH] + pads[0] + pads[2] - 2, size),
+          columns = ceilDiv(shape[kW] + pads[1] + pads[3] - 2, size);
+  // A run that no one needs takes nothing, wherever it starts.
+  Extent tiles = (needed[kW] + getFirstAttr().getInt()) * needed[kW].min(1);
+  return {tiles.divideUp(rows * columns), shape[kC],
+          tiles.divideUp(columns) * size + 2 - pads[0], shape[kW]};
+}
+
+Extents WinogradOutputOp::getDemand(ArrayRef<Extent> needed) {
+  ArrayRef<int64_t> shape = getShape(getResult());
+  int64_t size = getSizeAttr().getInt();
+  Extent rows =
+      (needed[kN] - 1) * ceilDiv(shape[kH], size) + needed[kH].divideUp(size);
+  return {1, getShape(getInput())[kC], 1,
+          rows * ceilDiv(shape[kW], size) - getFirstAttr().getInt()};
+}
+
 std::optional<graph::ConvShape> WinogradOutputOp::getIterationSpace() {
   return graph::ConvShape::depthwise(getShape(getInput()),
                                      getShape(getInput()));

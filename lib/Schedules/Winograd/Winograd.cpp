@@ -248,6 +248,16 @@ Dispatches WinogradAttr::getFeatures(const Workload &workload) const {
   return dispatches;
 }
 
+OperandLayouts WinogradAttr::getOperandLayouts(const Workload &workload) const {
+  int64_t points = countWinogradPoints(getSize());
+  return {
+      .weights =
+          getMultiply().getOperandLayouts(getProduct(workload, *this)).weights,
+      .freedom = OperandLayouts::Exact,
+      .rewrite = {points, getFused() ? 1 : 0},
+      .growth = real(points) / real(workload.shape.window.getTaps())};
+}
+
 //===----------------------------------------------------------------------===//
 // Decomposition
 //===----------------------------------------------------------------------===//

@@ -8,7 +8,7 @@ include "convc/Schedules/Schedule.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Schedule_WinogradAttr : Schedule_Attr<"Winograd", "winograd",
-    ["getSizes", "getFeatures", "decompose"]> {
+    ["getSizes", "getFeatures", "getOperandLayouts", "decompose"]> {
   let summary = "Winograd's F(n x n, 3 x 3): a product between two transforms";
   let description = [{
     A tile has `size` outputs a side. `multiply` computes the product, which has
@@ -45,6 +45,7 @@ class Schedule_TransformOp<string mnemonic, dag args, string format>
   let extraClassDeclaration = [{
     /// Its tiles are runs of Winograd's.
     std::optional<graph::ConvShape> getIterationSpace();
+    Extents getDemand(ArrayRef<Extent> needed);
   }];
 }
 

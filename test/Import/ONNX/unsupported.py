@@ -47,34 +47,34 @@ refuse("""
 """)
 
 # An output cannot be empty, or have a comma in its name.
-# CHECK: error: m.onnx: unsupported operator: 'Compress'
+# CHECK: error: m.onnx: unsupported operator: 'SequenceConstruct'
 # CHECK-NEXT: add --outputs 'a,it'\''s,c'{{$}}
 refuse(
     """
     a = Relu(x) "it's" = Abs(x) none = Slice("it's", i, i)
-    c = Neg(x) "d,e" = Exp(c) y = Compress(a, none, "d,e")
+    c = Neg(x) "d,e" = Exp(c) y = SequenceConstruct(a, none, "d,e")
     """,
     constants=", int64[1] i = {0}",
 )
 
 # The cut is never within a branch.
 # CHECK: error: m.onnx: node 'b' (If): cannot import its graph 'g'
-# CHECK-NEXT: error: m.onnx: unsupported operators: 'Det' (node 'z'), 'Unique' (node 'y')
+# CHECK-NEXT: error: m.onnx: unsupported operators: 'Det' (node 'z'), 'Multinomial' (node 'y')
 # CHECK-NEXT: add --outputs a{{$}}
 refuse(
     """
     a = Relu(x) b = If<then_branch = g () => (z) { t = Abs(a) z = Det(t) }>(yes)
-    y = Unique(b)
+    y = Multinomial(b)
     """,
     constants=", bool yes = {1}",
 )
 
 # The body of a loop is searched, even if the loop cannot be imported.
-# CHECK: error: m.onnx: unsupported operators: 'Det' (node 'b'), 'Unique' (node 'u')
+# CHECK: error: m.onnx: unsupported operators: 'Det' (node 'b'), 'Multinomial' (node 'u')
 # CHECK-NEXT: add --outputs a{{$}}
 refuse("""
     a = Relu(x) b = Det(a)
-    y = Loop<body = g (i, c, v) => (c, u) { u = Unique(v) }>("", "", b)
+    y = Loop<body = g (i, c, v) => (c, u) { u = Multinomial(v) }>("", "", b)
 """)
 
 # No cut can be tried until the input has a shape.

@@ -50,7 +50,9 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
     return offsets;
   };
   auto writePort = [&](const TestPort &port) {
-    return CreatePortDirect(builder, port.name.c_str(), port.type, &port.shape);
+    return CreatePortDirect(builder, port.name.c_str(), port.type, &port.shape,
+                            port.dimensions.empty() ? nullptr
+                                                    : &port.dimensions);
   };
   auto featureList = each(features, [&](const std::string &feature) {
     return builder.CreateString(feature);
@@ -72,9 +74,27 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
                             a.bytes, /*tensor=*/0, /*is_written=*/false,
                             a.binding);
     });
-    return CreateDispatchDirect(builder, dispatch.kernel, dispatch.groups,
-                                &arguments, "layer", "elementwise", "nchw",
-                                "buffer", dispatch.flops);
+    auto limit =
+        dispatch.limit.empty()
+            ? 0
+            : schema::CreateLimitDirect(builder, /*extent=*/0, /*first=*/1,
+                                        /*stride=*/1, &dispatch.limit);
+    auto list = builder.CreateVector(arguments);
+    auto layer = builder.CreateString("layer"),
+         algorithm = builder.CreateString("elementwise"),
+         layout = builder.CreateString("nchw"),
+         storage = builder.CreateString("buffer");
+    schema::DispatchBuilder table(builder);
+    table.add_kernel(dispatch.kernel);
+    table.add_groups(dispatch.groups);
+    table.add_arguments(list);
+    table.add_layer(layer);
+    table.add_algo(algorithm);
+    table.add_layout(layout);
+    table.add_storage(storage);
+    table.add_flops(dispatch.flops);
+    table.add_limit(limit);
+    return table.Finish();
   });
   auto binaryList = each(binaries.programs, [&](const std::string &program) {
     Bytes data(program.begin(), program.end());
@@ -83,12 +103,22 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
   auto variantList = each(variants, [&](const TestPlan &variant) {
     return variant.addTables(builder);
   });
+  flatbuffers::Offset<schema::Sizes> sizeTables;
+  if (sizes) {
+    std::vector<int32_t> bounds = {sizes->max}, none;
+    std::vector dimensions = {
+        schema::CreateDimensionDirect(builder, "rows", 1, sizes->max, 1)};
+    std::vector sets = {CreateKernelSetDirect(
+        builder, &bounds, dispatches.size(), &sizes->extents, &sizes->shapes,
+        &sizes->values, &none, &none)};
+    sizeTables = CreateSizesDirect(builder, &dimensions, &sets);
+  }
   return CreatePlanDirect(
       builder, formatVersion, "test", &featureList, &inputList, &outputList,
       preamble.c_str(), &kernelList, &imageList, &dispatchList, arenaBytes,
       weightsOffset, weights.size() * sizeof(float), weightBufferBytes,
       /*peak_flops=*/0, /*peak_bytes_per_second=*/0, &binaryList, &variantList,
-      backend);
+      backend, sizeTables);
 }
 
 Bytes TestPlan::write() const {

@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct TestPort {
   std::string name;
   schema::DataType type = schema::DataType::F32;
   std::vector<int64_t> shape = {2, 4};
+  std::vector<int32_t> dimensions = {};
 };
 
 struct TestKernel {
@@ -47,6 +49,15 @@ struct TestDispatch {
   uint32_t kernel, groups;
   std::vector<TestArgument> arguments;
   uint64_t flops = 0;
+  /// The work-groups for each value of the first extent, from one.
+  std::vector<uint32_t> limit = {};
+};
+
+/// One dimension, from 1 to `max`, and one kernel set.
+struct TestSizes {
+  int32_t max = 2;
+  std::vector<schema::Extent> extents;
+  std::vector<int32_t> shapes, values;
 };
 
 /// A plan whose fields a test may change before it is written. It starts as
@@ -73,6 +84,7 @@ struct TestPlan {
   uint64_t weightBufferBytes = 48;
   runtime::Binaries binaries;
   std::vector<TestPlan> variants;
+  std::optional<TestSizes> sizes;
 };
 
 /// One change to the plan above, and how the runtime must refuse it.

@@ -59,10 +59,16 @@ static LogicalResult foldConstants(ShapedOp op, PatternRewriter &rewriter) {
     return failure();
   if (isQuantizedWeights(op))
     return failure();
-  // A large broadcast is cheaper to read through than to store.
+  // A large broadcast is cheaper to read through than to store, and so is a
+  // table of positions that is the sum of a row and a column.
   constexpr int64_t kMaxStoredBroadcast = 1 << 16;
-  if (isa<BroadcastOp>(op) &&
-      countElements(getShape(op->getResult(0))) > kMaxStoredBroadcast)
+  auto isLarge = [](Value tensor) {
+    return countElements(getShape(tensor)) > kMaxStoredBroadcast;
+  };
+  Value result = op->getResult(0);
+  bool isTable = isa<BinaryOp>(op) && getElementType(result).isInteger(32) &&
+                 llvm::none_of(op->getOperands(), isLarge);
+  if ((isa<BroadcastOp>(op) || isTable) && isLarge(result))
     return failure();
   // What far outgrows its operands is left to the device.
   constexpr int64_t kFreeSteps = 1 << 24, kStepsPerElement = 64;

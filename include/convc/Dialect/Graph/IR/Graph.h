@@ -4,6 +4,7 @@
 #define CONVC_DIALECT_GRAPH_IR_GRAPH_H
 
 #include "convc/Dialect/Graph/IR/ConvShape.h"
+#include "convc/Support/Extents.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

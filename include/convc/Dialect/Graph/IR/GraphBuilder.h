@@ -16,6 +16,8 @@ class GraphBuilder {
 public:
   GraphBuilder(OpBuilder &builder, Location location)
       : builder(builder), location(location) {}
+  GraphBuilder(const GraphBuilder &) = default;
+  virtual ~GraphBuilder() = default;
 
   OpBuilder &getBuilder() const { return builder; }
   Location getLocation() const { return location; }
@@ -104,10 +106,11 @@ public:
   /// Returns whether a tensor may have `shape`, and fails the builder if not.
   bool isValid(ArrayRef<int64_t> shape);
 
-private:
+protected:
   /// Gives a new operation its inferred shape, or erases it if it is invalid.
-  Value finish(Operation *op, Value fallback);
+  virtual Value finish(Operation *op, Value fallback);
 
+private:
   OpBuilder &builder;
   Location location;
   bool isFailed = false;

@@ -39,7 +39,12 @@ def Graph_ComputeOp : Graph_Interface<"ComputeOp"> {
       input that each iteration reads. An operation without such loops cannot
       be computed a tile at a time.
     }], "std::optional<::convc::graph::ConvShape>", "getIterationSpace", (ins),
-        "", "return std::nullopt;">];
+        "", "return std::nullopt;">,
+    InterfaceMethod<[{
+      How much of its input, along each axis, it takes to compute `needed` of its
+      result. The graph dialect's own operations leave that to `Demand`.
+    }], "::convc::Extents", "getDemand", (ins "::llvm::ArrayRef<::convc::Extent>":$needed),
+        "", "return toExtents(getShape($_op->getOperand(0)));">];
   let verify = "return ::convc::graph::detail::verifyComputeOp($_op);";
   let verifyWithRegions = 1;
 }

@@ -73,13 +73,15 @@ def Plan_DispatchOp : Plan_InnerOp<"dispatch",
   let description = [{
     The strings and `flops` only describe it, for `convc inspect` and profiles.
     `registers` is the cost model's estimate for a work-item. A merged dispatch
-    lists its `layers`, and its first memory holds its counters.
+    lists its `layers`, and its first memory holds its counters. A `limit` has the
+    fields of a `Limit` of the plan's schema, in order.
   }];
   let arguments = !con(
       (ins FlatSymbolRefAttr:$kernel, I64Attr:$groups,
            Variadic<Kernel_Memory>:$memories,
            DefaultValuedAttr<DenseI32ArrayAttr, "{}">:$parameters),
-      Plan_Description, (ins DefaultValuedAttr<I64Attr, "0">:$registers));
+      Plan_Description, (ins DefaultValuedAttr<I64Attr, "0">:$registers,
+                             DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$limit));
   let regions = (region MaxSizedRegion<1>:$layers);
   let assemblyFormat = [{
     $kernel `groups` $groups `(` $memories `)` (`with` $parameters^)? attr-dict
