@@ -1,0 +1,152 @@
+"""Times plans with ranges against static ones, and compares their sizes.
+
+Exits with 1 if convc fails, or misses a target. It needs ultralytics.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import accuracy
+import models
+import options
+import process
+import report
+import yolo
+from toolchain import Toolchain
+
+HEADER = ["Network", "Input", "Static, ms", "With ranges, ms", "After a change, us"]
+MAX_TIME_RATIO, MAX_SIZE_RATIO, MAX_CHANGE_US = 1.15, 1.25, 50
+Shape = tuple[int, ...]
+# What it says, whether it holds or does not apply, and the figure.
+Claim = tuple[str, bool | None, str]
+
+
+def spell(shape: Shape) -> str:
+    """Returns a shape as the command line takes it."""
+    return "x".join(map(str, shape))
+
+
+def export_batched(network: str, work: Path) -> Path:
+    """Returns the file of a network whose batch is dynamic."""
+    model = work / f"{network}_batched.onnx"
+    if not model.exists():
+        work.mkdir(parents=True, exist_ok=True)
+        torch.onnx.export(
+            models.build(network),
+            (models.images(network, 1, 1),),
+            str(model),
+            input_names=["input"],
+            dynamic_axes={"input": {0: "batch"}},
+            dynamo=False,
+        )
+    return model
+
+
+def time_change(
+    args: argparse.Namespace, plan: Path, shapes: Sequence[Shape]
+) -> list[float]:
+    """Returns how many microseconds longer each shape takes after another one."""
+    import convc
+
+    model = convc.load(plan, device=args.device)
+    arrays = [np.zeros(shape, np.float32) for shape in shapes]
+    times: list[list[float]] = [[] for _ in arrays]
+    for _ in range(args.runs):
+        for array, own in zip(arrays, times, strict=True):
+            ticks = [time.perf_counter()]
+            for _ in range(2):
+                model.run(array)
+                ticks.append(time.perf_counter())
+            own.append(1e6 * (2 * ticks[1] - ticks[0] - ticks[2]))
+    return list(map(statistics.median, times))
+
+
+def compare_sizes(title: str, plan: Path, static: Path) -> Claim:
+    """Returns the state of the target for a plan's size."""
+    ratio = plan.stat().st_size / static.stat().st_size
+    claim = f"{title} at most {MAX_SIZE_RATIO}x the size of a static plan"
+    return claim, ratio <= MAX_SIZE_RATIO, f"{ratio:.2f}x"
+
+
+def measure(
+    args: argparse.Namespace,
+    title: str,
+    model: Path,
+    ranges: str,
+    shapes: Sequence[Shape],
+) -> tuple[list[list[str]], list[Claim]]:
+    """Returns a network's rows of the table, and the state of its targets."""
+    toolchain, image = Toolchain(args), model.with_suffix(".npy")
+    ranged, static = model.with_suffix(".ranged.plan"), model.with_suffix(".plan")
+    toolchain.compile(model, ranged, ["--input-shape", ranges])
+    rows, claims = [], list[Claim]()
+    for shape, change in zip(shapes, time_change(args, ranged, shapes), strict=True):
+        toolchain.compile(model, static, ["--input-shape", spell(shape)])
+        np.save(image, np.random.default_rng(0).standard_normal(shape, np.float32))
+        (expected, device), (found, _) = (
+            toolchain.run(x, image) for x in (static, ranged)
+        )
+        if (
+            not accuracy.relative_error(found, expected)
+            <= accuracy.TOLERANCE[args.precision]
+        ):
+            raise process.BenchError(f"the plans of {title} differ at {spell(shape)}")
+        before, after = (
+            toolchain.time(x, image, args.runs)["median_ms"] for x in (static, ranged)
+        )
+        rows.append(
+            [title, spell(shape), f"{before:.3f}", f"{after:.3f}", f"{change:.0f}"]
+        )
+        holds = after <= MAX_TIME_RATIO * before and change <= MAX_CHANGE_US
+        claim = f"On an H100, {title} at {spell(shape)} within {MAX_TIME_RATIO}x"
+        claim += f", and {MAX_CHANGE_US} us more after a change"
+        claims.append((claim, holds if "H100" in device else None, device))
+    return rows, [*claims, compare_sizes(title, ranged, static)]
+
+
+def measure_variants(args: argparse.Namespace) -> Claim:
+    """Returns the state of the target for six variants."""
+    model = export_batched("resnet18", args.work)
+    plan, static = model.with_suffix(".variants.plan"), model.with_suffix(".plan")
+    variants = [f"--variant={batch}x3x224x224" for batch in (2, 4, 8, 16, 32)]
+    Toolchain(args).compile(model, plan, variants)
+    Toolchain(args).compile(model, static)
+    return compare_sizes("ResNet-18 in six variants", plan, static)
+
+
+def main() -> int:
+    """Measures, and prints the table and the state of the targets."""
+    parser = options.parser(__doc__)
+    parser.add_argument("--runs", type=options.positive, default=100)
+    args = options.parse(parser)
+    sys.path.insert(0, str(args.bin.parent / "python"))
+    try:
+        classifier = export_batched("resnet50", args.work)
+        detector = yolo.export("yolo11n", args.work / "yolo11n_any.onnx", dynamic=True)
+        batches = [(batch, 3, 224, 224) for batch in (1, 16, 32)]
+        squares = [(1, 3, side, side) for side in (320, 800, 1280)]
+        measured = [
+            measure(args, "ResNet-50", classifier, "1..32x3x224x224", batches),
+            measure(
+                args, "YOLO11n", detector, "1x3x320..1280/32x320..1280/32", squares
+            ),
+            ([], [measure_variants(args)]),
+        ]
+    except (process.BenchError, ModuleNotFoundError) as error:
+        sys.exit(f"error: {error}")
+    print(report.table(HEADER, [row for rows, _ in measured for row in rows]))
+    claims = [claim for _, own in measured for claim in own]
+    for claim in claims:
+        print(report.verdict(*claim))
+    return int(any(holds is False for _, holds, _ in claims))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
