@@ -110,7 +110,6 @@ public:
 
   ArrayRef<Dimension> getDimensions() const { return dimensions; }
   Extent getLength(size_t dimension) const { return lengths[dimension]; }
-  size_t countSamples() const { return sampleCount; }
   /// Returns the count of that `number`, which is from zero to `bound`.
   Extent addCount(int64_t number, Extent bound);
 

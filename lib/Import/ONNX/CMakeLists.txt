@@ -33,6 +33,7 @@ convc_library(ConvcImportONNX
   Node.cpp
   Normalizations.cpp
   Operators.cpp
+  Prefixes.cpp
   Quantization.cpp
   Quantized.cpp
   Recurrent.cpp

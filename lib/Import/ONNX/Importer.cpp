@@ -3,6 +3,7 @@
 #include "Functions.h"
 #include "ModelBuilder.h"
 #include "Operators.h"
+#include "Prefixes.h"
 #include "Topology.h"
 #include "Unsupported.h"
 
@@ -402,6 +403,7 @@ OwningOpRef<ModuleOp> Importer::importGraph() {
   if (failed(outputs) || failed(checkCutInputs(*context, options, exists)))
     return nullptr;
   cutAbove(graph, options.inputs);
+  markPrefixes(graph, *outputs);
   FailureOr<SmallVector<NodeProto *>> nodes =
       Topology(graph, context).sort(*outputs);
   if (failed(nodes))

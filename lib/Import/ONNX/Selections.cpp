@@ -1,6 +1,7 @@
 //===- Selections.cpp - Shapes that depend on data ------------------------===//
 
 #include "Operators.h"
+#include "Prefixes.h"
 
 using namespace convc;
 using namespace convc::graph;
@@ -59,6 +60,7 @@ static Value importSuppression(Node &n) {
                      {getShape(scores)[0], getShape(scores)[2], 4}))
     return nullptr;
   int64_t most = n.input(2) ? n.getInteger(2, "the most boxes of a class") : 0;
+  most = std::min(most, n.getInt(kPrefixAttribute, most));
   double overlap = n.input(3) ? n.getScalar(3, "the threshold of overlap") : 0;
   if (overlap < 0 || overlap > 1)
     return n.refuse("expected a threshold of overlap from 0 to 1, found {0}",

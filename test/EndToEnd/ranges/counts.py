@@ -104,6 +104,7 @@ class Counts(unittest.TestCase):
         boxes, scores = add_boxes(g, 1, 90), g.input(1, 1, 90)
         picks = g.case("NonMaxSuppression", boxes, scores, [END], [0.6], least)
         g.case("GatherND", boxes, g.node("Gather", picks, [0, 2], axis=1))
+        # Only the first few of these are looked for.
         picks = g.node("NonMaxSuppression", boxes, scores, [END], [0.7], least)
         picks = g.node("Squeeze", g.node("Gather", picks, [2], axis=1), [1])
         g.case("Slice", picks, [0], [5])
