@@ -325,7 +325,7 @@ LogicalResult PlanWriter::addContents() {
     tables.push_back(*table);
   }
   if (!tables.empty()) {
-    contents.sizes = addSizes(builder, sets.back().sizes->dimensions, tables);
+    contents.sizes = addSizes(builder, sets.back().sizes->getBounded(), tables);
     needs.features.emplace(runtime::kRangesFeature);
   }
   contents.dispatches = builder.CreateVector(dispatches);

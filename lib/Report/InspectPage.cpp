@@ -26,10 +26,17 @@ static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> kFiles[] =
 // The plan
 //===----------------------------------------------------------------------===//
 
-static json::Array describeArguments(const schema::Dispatch &dispatch) {
+static json::Array describeArguments(const schema::Plan &plan,
+                                     const schema::Dispatch &dispatch) {
+  auto isShown = [&](schema::Space space, size_t index) {
+    return space == schema::Space::Input ? index < runtime::countInputs(plan)
+           : space == schema::Space::Output
+               ? index < runtime::countOutputs(plan)
+               : space != schema::Space::Integer;
+  };
   json::Array arguments;
   for (const schema::Argument *argument : *dispatch.arguments())
-    if (argument->space() != schema::Space::Integer)
+    if (isShown(argument->space(), argument->index()))
       arguments.push_back(
           json::Object{{"space", schema::EnumNameSpace(argument->space())},
                        {"index", argument->index()},
@@ -50,7 +57,7 @@ static json::Object describeFully(const schema::Plan &plan) {
        llvm::zip_equal(*plan.dispatches(), *program.getArray("dispatches"))) {
     json::Object &fields = *description.getAsObject();
     fields["kernel_index"] = dispatch->kernel();
-    fields["arguments"] = describeArguments(*dispatch);
+    fields["arguments"] = describeArguments(plan, *dispatch);
   }
   json::Array sources, images;
   for (const schema::Kernel *kernel : *plan.kernels())
@@ -66,6 +73,28 @@ static json::Object describeFully(const schema::Plan &plan) {
   program["peak_flops"] = getPeak(plan.peak_flops());
   program["peak_bytes_per_second"] = getPeak(plan.peak_bytes_per_second());
   return program;
+}
+
+/// Appends a program for each set of kernels, with its largest inputs.
+static void addPrograms(const schema::Plan &plan, json::Array &programs) {
+  json::Object whole = describeFully(plan);
+  if (!plan.sizes()) {
+    programs.push_back(std::move(whole));
+    return;
+  }
+  const json::Value *next = whole.getArray("dispatches")->data();
+  for (const schema::KernelSet *set : *plan.sizes()->sets()) {
+    json::Object own = whole;
+    own["dispatches"] = json::Array(ArrayRef(next, set->dispatches()));
+    next += set->dispatches();
+    for (auto [port, input] :
+         llvm::zip(*plan.inputs(), *own.getArray("inputs")))
+      for (auto [axis, length] :
+           llvm::enumerate(*input.getAsObject()->getArray("shape")))
+        if (port->dimensions() && port->dimensions()->Get(axis) >= 0)
+          length = set->bounds()->Get(port->dimensions()->Get(axis));
+    programs.push_back(std::move(own));
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -142,7 +171,7 @@ Expected<std::string> convc::renderPage(const schema::Plan &root,
                                         StringRef profilePath) {
   json::Array programs;
   for (size_t i = 0; i < runtime::countVariants(root); ++i)
-    programs.push_back(describeFully(runtime::getVariant(root, i)));
+    addPrograms(runtime::getVariant(root, i), programs);
   if (!profilePath.empty())
     if (llvm::Error error = attachProfile(programs, profilePath))
       return makeError("profile {0}: {1}; write one with 'convc-run PLAN "

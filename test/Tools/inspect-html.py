@@ -1,4 +1,4 @@
-# REQUIRES: chromium
+# REQUIRES: chromium, opencl
 # RUN: rm -rf %t && mkdir %t && cd %t
 # RUN: %python %s %root/test/Released/Inputs/digits-opencl.plan
 """Opens pages in headless Chromium, and checks what their scripts have drawn."""
@@ -173,6 +173,19 @@ opened, _, _ = browse("images.plan")
 assert any(note.startswith("The pool has") for note in opened["notes"])
 assert opened["tensors"]
 assert_apart(opened["tensors"])
+
+# Each set of kernels is drawn alone, and the runtime's own ports are left out.
+model = onnx.load("model.onnx")
+model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "h"
+onnx.save(model, "model.onnx")
+sets = compile_model("ranges.plan", "--input-shape=1x8x4..32x16")["kernel_sets"]
+call("convc-run", "ranges.plan", "--profile", "profile.json", "--json")
+opened, _, switched = browse("ranges.plan", "--profile", "profile.json")
+assert (opened["rows"], switched["rows"]) == (
+    sets[-1]["dispatches"],
+    sets[0]["dispatches"],
+)
+assert f"{INPUT}: float32 1×8×4×16" in switched["summary"]
 
 # The first plans do not say which dispatch reads which.
 opened, clicked, _ = browse(sys.argv[1])

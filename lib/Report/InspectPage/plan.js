@@ -20,7 +20,7 @@ function describeDispatch(dispatch, index, program) {
     ...dispatch, ...program.profile?.dispatches[index], index, source, header,
     name: name || dispatch.kernel,
     operators: [...new Set(operators.filter(Boolean))],
-    kind: dispatch.kernel.replace(/_\d+$/, "").replaceAll("_", " "),
+    kind: dispatch.kernel.replace(/_\d+(_set\d+)?$/, "").replaceAll("_", " "),
     result: [...header.join("\n").matchAll(/-> (\S+)/g)].at(-1)?.[1].replaceAll("x", "×") ?? "",
     family: FAMILIES.find((family) => dispatch.algo.startsWith(family)) ?? "other",
   };

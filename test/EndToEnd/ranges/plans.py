@@ -106,6 +106,12 @@ class Runs(unittest.TestCase):
             model.run(x[:2, :, :, :8])
         self.check(*model.run(x[:2]), x[:2])
 
+    def test_each_set_is_tuned_as_a_network(self):
+        flags = "--input-shape", "1..2x4x8x8", "--tune", "6", "-o", folder / "tuned"
+        done = call("convc", "compile", self.source, *flags)
+        self.assertNotIn("inconsistent", done.stderr)
+        call("convc-run", folder / "tuned", "--bench", "1")
+
     def test_verify_runs_three_sizes(self):
         done = call("convc", "verify", self.source, "--input-shape", "1..3x4x8x8")
         self.assertRegex(done.stdout, "(?s)=1x4x8x8.*=2x4x8x8.*=3x4x8x8")

@@ -156,14 +156,16 @@ def seed_plan():
     g (float[n,4,1,1] x) => (y) <float[4,4,1,1] w = {{{",".join("1" * 16)}}}> {{
       c = Conv(x, w) r = Relu(c) y = Conv(r, w)
     }}"""
-    for flags in [], ["--storage=image"], ["--precision=f16"], ["--variant=2x4x1x1"]:
+    shapes = ["--variant=2x4x1x1"], ["--input-shape=1..3x4x1x1"]
+    for flags in [], ["--storage=image"], ["--precision=f16"], *shapes:
         with tempfile.TemporaryDirectory() as folder:
             model, plan = Path(folder, "model.onnx"), Path(folder, "model.plan")
             onnx.save(onnx.parser.parse_model(text), model)
             command = ["convc", "compile", model, "-o", plan, "--target=generic"]
             subprocess.run(command + flags, check=True)
             yield plan.read_bytes()
-            yield misalign_shape(plan.read_bytes())
+            if flags != shapes[1]:
+                yield misalign_shape(plan.read_bytes())
 
 
 def seed_npy():
