@@ -4,11 +4,12 @@
 # micromamba, to fetch that C library and a C++ library that was built for it.
 
 source "$(dirname "$0")/setup.sh"
-install_packages git patchelf
+install_packages git
 
 old=$PWD/build/manylinux
-[[ -d $old ]] ||
-  micromamba create -q -y -p "$old" -c conda-forge sysroot_linux-64=2.17 gxx_impl_linux-64=12
+[[ -x $old/bin/patchelf ]] ||
+  micromamba create -q -y -p "$old" -c conda-forge sysroot_linux-64=2.17 gxx_impl_linux-64=12 \
+    patchelf
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -28,4 +29,6 @@ flags=(-fuse-ld=lld-22 "--sysroot=$old/x86_64-conda-linux-gnu/sysroot"
   --config-settings "cmake.define.CMAKE_MODULE_LINKER_FLAGS=${flags[*]}"
 
 rm -rf build/dist
-"$scratch/venv/bin/auditwheel" repair --plat manylinux_2_17_x86_64 -w build/dist "$scratch"/*.whl
+# Debian 12's patchelf is too old for it.
+PATH=$old/bin:$PATH "$scratch/venv/bin/auditwheel" repair --plat manylinux_2_17_x86_64 \
+  -w build/dist "$scratch"/*.whl
