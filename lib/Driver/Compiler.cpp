@@ -17,13 +17,14 @@ Compiler::Compiler(const CompileOptions &options, Setup setup)
   registerDialects(registry);
   context.appendDialectRegistry(registry);
   context.printOpOnDiagnostic(false);
-  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
-    // A note stands alone only after an error.
-    if (printsRemarks || llvm::is_contained({DiagnosticSeverity::Error,
-                                             DiagnosticSeverity::Note},
-                                            diagnostic.getSeverity()))
-      printDiagnostic(diagnostic, this->options.model, llvm::errs());
-  });
+  context.getDiagEngine().registerHandler(
+      [this, hasFailed = false](Diagnostic &diagnostic) mutable {
+        // What follows an error explains it.
+        hasFailed |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+        if (printsRemarks || hasFailed)
+          printDiagnostic(diagnostic, this->options.model, llvm::errs());
+        return success();
+      });
 }
 
 OwningOpRef<ModuleOp> Compiler::import() {

@@ -112,6 +112,10 @@ class Runs(unittest.TestCase):
         self.assertNotIn("inconsistent", done.stderr)
         call("convc-run", folder / "tuned", "--bench", "1")
 
+    def test_verify_gives_a_note_once(self):
+        source, _, _ = save_layers("batch.onnx", 4, 8, N=range(1, 3))
+        self.assertEqual(call("convc", "verify", source).stderr.count("note: "), 1)
+
     def test_verify_runs_three_sizes(self):
         done = call("convc", "verify", self.source, "--input-shape", "1..3x4x8x8")
         self.assertRegex(done.stdout, "(?s)=1x4x8x8.*=2x4x8x8.*=3x4x8x8")
