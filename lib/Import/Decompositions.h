@@ -211,6 +211,7 @@ Value matchPositions(NodeBuilder &b, Value indices, int64_t axis,
 
 /// Returns `indices`, with `length` added to the negative ones.
 Value wrapIndices(NodeBuilder &b, Value indices, int64_t length);
+Value wrapIndices(NodeBuilder &b, Value indices, Value length);
 
 /// The same for coordinates along the last axis, if any of `lengths` is ranged.
 Value wrapCoordinates(NodeBuilder &b, Value indices, ArrayRef<Extent> lengths);
@@ -399,6 +400,8 @@ Value suppressBoxes(NodeBuilder &b, Value boxes, Value scores, int64_t most,
 
 /// Returns the same elements at the same positions, under other extents.
 Value withExtents(NodeBuilder &b, Value input, ArrayRef<Extent> extents);
+/// Returns the whole tensor, in which the elements past its extents count too.
+Value withoutExtents(NodeBuilder &b, Value input);
 Value reshapeTo(NodeBuilder &b, Value input, ArrayRef<Extent> extents);
 Value broadcastTo(NodeBuilder &b, Value input, ArrayRef<Extent> extents);
 Value sliceAxis(NodeBuilder &b, Value input, int64_t axis, Extent start,

@@ -30,10 +30,14 @@ bool convc::expectIndices(NodeBuilder &b, Value indices, int64_t length) {
   return !b.hasFailed();
 }
 
-Value convc::wrapIndices(NodeBuilder &b, Value indices, int64_t length) {
+Value convc::wrapIndices(NodeBuilder &b, Value indices, Value length) {
   Value isNegative = b.binary(Operator::Less, indices, b.scalar(0, indices));
-  return b.add(indices, b.mul(isNegative,
-                              b.scalar(static_cast<double>(length), indices)));
+  return b.add(indices, b.mul(isNegative, length));
+}
+
+Value convc::wrapIndices(NodeBuilder &b, Value indices, int64_t length) {
+  return wrapIndices(b, indices,
+                     b.scalar(static_cast<double>(length), indices));
 }
 
 Value convc::gatherBatched(NodeBuilder &b, Value input, Value indices,
@@ -100,9 +104,8 @@ Value convc::wrapCoordinates(NodeBuilder &b, Value indices,
     return indices;
   if (lengths.size() == 1)
     return wrapRanged(b, indices, lengths.front());
-  Value isNegative = b.binary(Operator::Less, indices, b.scalar(0, indices));
-  return b.add(indices, b.mul(isNegative,
-                              makeVector(b, lengths, getElementType(indices))));
+  return wrapIndices(b, indices,
+                     makeVector(b, lengths, getElementType(indices)));
 }
 
 Value convc::gatherSlices(NodeBuilder &b, Value input, Value indices,

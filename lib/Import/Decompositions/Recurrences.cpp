@@ -294,7 +294,7 @@ RecurrentStates convc::recur(NodeBuilder &b, Value input,
         b.broadcast(b.ranges.getScalar(b, given[0]), given[1].getMax());
   for (Value *x : {&input, &whole.hidden, &whole.memory, &whole.lengths})
     if (*x)
-      *x = withExtents(b, *x, toExtents(getShape(*x)));
+      *x = withoutExtents(b, *x);
   RecurrentStates states = LayerBuilder(b, whole).build(input);
   for (Value *x : {&states.outputs, &states.hidden, &states.memory}) {
     if (!*x || b.hasFailed())

@@ -49,7 +49,7 @@ Value convc::accumulate(NodeBuilder &b, Reduction kind, Value input,
                        axis);
   // No total takes anything from the padding after it.
   if (Extents extents = b.getExtents(input); !areConstant(extents)) {
-    Value whole = withExtents(b, input, toExtents(getShape(input)));
+    Value whole = withoutExtents(b, input);
     return withExtents(
         b, accumulate(b, kind, whole, axis, isExclusive, isReversed), extents);
   }

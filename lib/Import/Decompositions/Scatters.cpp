@@ -189,13 +189,10 @@ Value convc::scatterSlices(NodeBuilder &b, Value input, Value indices,
                             llvm::to_vector(llvm::seq(getRank(indices) - 1)),
                             kMaxElements);
     auto padded = b.ignoreRanges();
-    auto whole = [&](Value x) {
-      return withExtents(b, x, toExtents(getShape(x)));
-    };
-    input = whole(input);
-    indices = whole(indices);
-    return withExtents(
-        b, scatterSlices(b, input, indices, whole(updates), join), extents);
+    for (Value *x : {&input, &indices, &updates})
+      *x = withoutExtents(b, *x);
+    return withExtents(b, scatterSlices(b, input, indices, updates, join),
+                       extents);
   }
 
   // PyTorch writes an assignment to a slice so.

@@ -438,7 +438,5 @@ Value convc::wrapRanged(NodeBuilder &b, Value indices, Extent length) {
       return indices;
   }
   Value end = b.cast(b.ranges.getScalar(b, length), getElementType(indices));
-  Value isNegative = b.binary(Operator::Less, indices, b.scalar(0, indices));
-  return b.setExtents(b.add(indices, b.mul(isNegative, end)),
-                      b.getExtents(indices));
+  return b.setExtents(wrapIndices(b, indices, end), b.getExtents(indices));
 }

@@ -39,6 +39,10 @@ Value convc::withExtents(NodeBuilder &b, Value input,
   return b.setExtents(result, extents);
 }
 
+Value convc::withoutExtents(NodeBuilder &b, Value input) {
+  return withExtents(b, input, toExtents(getShape(input)));
+}
+
 /// Returns the positions along `axis` of a tensor of `rank`, up to the maximum.
 static Value countTo(NodeBuilder &b, Extent extent, int64_t axis = 0,
                      int64_t rank = 1) {
