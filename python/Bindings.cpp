@@ -70,7 +70,7 @@ struct Variant {
       bool isConverted = i < converted.size() && !converted[i].empty();
       arrays.push_back(isConverted ? converted[i] : getBytes(buffers[i]));
     }
-    return runtime::describeOverflow(plan.get(), arrays);
+    return hasHalves ? runtime::describeOverflow(plan.get(), arrays) : "";
   }
 
   static std::span<const uint8_t> getBytes(const Py_buffer &buffer) {
@@ -81,6 +81,7 @@ struct Variant {
   Plan plan;
   Session session;
   std::string deviceName;
+  bool hasHalves = runtime::hasHalves(plan.get());
   /// Of the latest run: each input that had another type, and the outputs.
   std::vector<std::vector<uint8_t>> converted;
   std::vector<convc_port> outputs;

@@ -81,9 +81,10 @@ static void runPlan(const Options &options) {
     arrays.emplace_back(input.data);
   for (const Output &output : results.outputs)
     arrays.emplace_back(output.data);
-  if (std::string warning = runtime::describeOverflow(plan.get(), arrays);
-      !warning.empty())
-    std::fprintf(stderr, "warning: %s\n", warning.c_str());
+  if (runtime::hasHalves(plan.get()))
+    if (std::string warning = runtime::describeOverflow(plan.get(), arrays);
+        !warning.empty())
+      std::fprintf(stderr, "warning: %s\n", warning.c_str());
 
   StagedFiles files;
   stageResults(plan, results, options, files);

@@ -82,7 +82,10 @@ struct Input {
                                const std::vector<std::string> &arguments,
                                size_t &index, std::string &error) noexcept;
 
-/// Returns a warning if `plan` computes in halves, and gave a NaN or an
+/// Returns whether a dispatch of `plan` computes in halves, or stores some.
+bool hasHalves(const convc_plan *plan) noexcept;
+
+/// For a plan that `hasHalves`, returns a warning if it gave a NaN or an
 /// infinity for finite inputs; otherwise an empty string. `arrays` are the
 /// inputs and then the outputs of a run.
 std::string

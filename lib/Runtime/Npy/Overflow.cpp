@@ -33,6 +33,12 @@ static bool usesHalves(const schema::Plan &plan,
              });
 }
 
+bool runtime::hasHalves(const convc_plan *plan) noexcept {
+  const schema::Plan &tables = getSchema(plan);
+  return std::any_of(tables.dispatches()->begin(), tables.dispatches()->end(),
+                     [&](const auto *own) { return usesHalves(tables, *own); });
+}
+
 /// Returns whether an element has all the bits of its `exponent` set.
 template <typename Bits>
 static bool hasSpecial(std::span<const uint8_t> data, Bits exponent) {
@@ -52,10 +58,6 @@ static bool isFinite(const convc_port &port, std::span<const uint8_t> data) {
 std::string runtime::describeOverflow(
     const convc_plan *plan,
     std::span<const std::span<const uint8_t>> arrays) noexcept {
-  const schema::Plan &tables = getSchema(plan);
-  if (std::none_of(tables.dispatches()->begin(), tables.dispatches()->end(),
-                   [&](const auto *own) { return usesHalves(tables, *own); }))
-    return "";
   size_t inputs = convc_plan_input_count(plan);
   for (size_t i = inputs; i < arrays.size(); ++i) {
     const convc_port &output = *convc_plan_output(plan, i - inputs);
