@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 using namespace convc;
@@ -120,9 +121,20 @@ static std::vector<Id> listIds(GetIds getIds, Arguments... arguments) {
   return ids;
 }
 
+static std::vector<cl_platform_id> listPlatforms() {
+  // Some versions of Khronos's loader split this list where it lies. A child
+  // process, such as the compiler, would then find only the first driver.
+  char *drivers = std::getenv("OCL_ICD_FILENAMES");
+  std::string whole = drivers ? drivers : "";
+  auto platforms = listIds<cl_platform_id>(opencl::cl().clGetPlatformIDs);
+  if (drivers && drivers != whole)
+    std::ranges::copy(whole, drivers);
+  return platforms;
+}
+
 void opencl::appendDevices(DeviceList &devices) {
   std::string reason;
-  for (cl_platform_id platform : listIds<cl_platform_id>(cl().clGetPlatformIDs))
+  for (cl_platform_id platform : listPlatforms())
     for (cl_device_id id : listIds<cl_device_id>(cl().clGetDeviceIDs, platform,
                                                  CL_DEVICE_TYPE_ALL)) {
       // A device that cannot describe itself must not hide the others.

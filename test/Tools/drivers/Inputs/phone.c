@@ -25,6 +25,14 @@ static cl_int answer(const void *data, size_t bytes, void *value,
   return CL_SUCCESS;
 }
 
+// Splits the list of drivers in place, as some versions of Khronos's loader do.
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *ids, cl_uint *count) {
+  char *drivers = getenv("OCL_ICD_FILENAMES");
+  if (drivers)
+    drivers[strcspn(drivers, ":")] = '\0';
+  return REAL(clGetPlatformIDs)(room, ids, count);
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info property,
                        size_t room, void *value, size_t *size) {
   const char *text = getenv("MOCK_CHATTER");
