@@ -85,7 +85,7 @@ def _residual_branches(model: nn.Module) -> Iterator[nn.Module]:
             yield block
 
 
-def _initialise(model: nn.Module) -> None:
+def initialise(model: nn.Module) -> None:
     """Draws the parameters that default to constants, so that each one matters."""
     for module in model.modules():
         if isinstance(module, nn.BatchNorm2d):
@@ -94,7 +94,7 @@ def _initialise(model: nn.Module) -> None:
         elif isinstance(module, nn.LayerNorm):
             nn.init.uniform_(module.weight, 0.8, 1.2)
             nn.init.normal_(module.bias, std=0.1)
-        elif isinstance(module, nn.Conv2d | nn.Linear):
+        elif isinstance(module, nn.Conv2d | nn.Linear) and module.weight.requires_grad:
             nn.init.kaiming_normal_(module.weight)
             if module.bias is not None:
                 nn.init.normal_(module.bias, std=0.1)
@@ -135,7 +135,7 @@ def build(network: str) -> nn.Module:
     model = architecture(network)
     torch.manual_seed(0)
     with torch.no_grad():
-        _initialise(model)
+        initialise(model)
         if network in WIDE_NETWORKS:
             wide_models.initialise(model)
         calibrate(model, images(network, batch=8, seed=0))

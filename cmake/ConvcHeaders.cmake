@@ -29,6 +29,7 @@ if(CONVC_ENABLE_GLES)
 endif()
 convc_borrow_headers(flatbuffers libflatbuffers-dev)
 convc_borrow_headers(nlohmann nlohmann-json3-dev)
+convc_borrow_headers(stb libstb-dev)
 convc_borrow_headers(xxhash.h libxxhash-dev)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -3,7 +3,7 @@
 
 source "$(dirname "$0")/setup.sh"
 install_packages clang-format-22 clang-tidy-22 libclang-22-dev libclang-rt-22-dev \
-  libstb-dev g++-mingw-w64-x86-64-posix
+  g++-mingw-w64-x86-64-posix
 install_venv build/lint-venv utils/requirements.txt
 
 # sources PATTERN...: the project's files whose names match.

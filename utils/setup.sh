@@ -71,6 +71,6 @@ install_packages \
   llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools zlib1g-dev libminizip-dev \
   flatbuffers-compiler libflatbuffers-dev \
   protobuf-compiler libprotobuf-dev libonnx-dev libprotozero-dev \
-  libgtest-dev libgmock-dev libxxhash-dev nlohmann-json3-dev \
+  libgtest-dev libgmock-dev libstb-dev libxxhash-dev nlohmann-json3-dev \
   ocl-icd-opencl-dev pocl-opencl-icd libegl-dev libgles-dev
 install_onnxruntime_headers

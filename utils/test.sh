@@ -11,7 +11,7 @@ install_packages glslang-tools libclc-22 libegl-mesa0 libgl1-mesa-dri oclgrind \
 install_packages openssh-client openssh-server chromium fonts-dejavu-core \
   libclang-rt-22-dev
 # The packages, and the projects that use them with the system's own compiler.
-install_packages dpkg-dev file g++ g++-aarch64-linux-gnu googletest libstb-dev \
+install_packages dpkg-dev file g++ g++-aarch64-linux-gnu googletest \
   pkgconf qemu-user
 # The runtime for Windows.
 install_packages g++-mingw-w64-x86-64-posix wine wine64

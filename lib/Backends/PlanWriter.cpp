@@ -11,6 +11,9 @@
 #include "convc/Support/Diagnostics.h"
 #include "convc/Support/Provenance.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Compression.h"
+
 #include <deque>
 
 using namespace convc;
@@ -207,10 +210,19 @@ LogicalResult PlanWriter::addKernels(plan::ProgramOp program) {
     if (failed(limits))
       return failure();
     kernelNumbers[kernel] = kernels.size();
+    // The source of several sets would outweigh a small model. Other plans
+    // must also load in runtimes that cannot inflate.
+    bool deflates = sets.size() > 1;
+    SmallVector<uint8_t, 0> stream;
+    if (deflates)
+      llvm::compression::zlib::compress(llvm::arrayRefFromStringRef(*text),
+                                        stream);
+    std::vector<uint8_t> bytes(stream.begin(), stream.end());
     kernels.push_back(schema::CreateKernelDirect(
-        builder, kernel.getSymName().str().c_str(), text->c_str(),
-        kernel::getWorkgroupSize(kernel), limits->localBytes,
-        limits->storageBlocks, limits->needsInt64));
+        builder, kernel.getSymName().str().c_str(),
+        deflates ? "" : text->c_str(), kernel::getWorkgroupSize(kernel),
+        limits->localBytes, limits->storageBlocks, limits->needsInt64,
+        deflates ? &bytes : nullptr, deflates ? text->size() : 0));
   }
   return success();
 }

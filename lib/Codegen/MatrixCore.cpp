@@ -2,9 +2,36 @@
 
 #include "MatrixCore.h"
 
+#include "convc/Dialect/Graph/IR/Layout.h"
+#include "convc/Dialect/Graph/Transforms/Utils.h"
+
 using namespace convc;
 using namespace convc::codegen;
 using namespace mlir;
+
+MatrixCore::MatrixCore(KernelBuilder &b, graph::ProductOp op,
+                       const Tiling &tiling, const Target &target)
+    : MultiplyCore(b, op, tiling), target(target), layout(target.matrixSums),
+      kWidth(sumType.isInteger() ? 4 : 2),
+      runLanes(target.matrixWeights.countLanes('k')),
+      rows(tiling.tile.columns / layout.countRegisters('m')),
+      columns(tiling.tile.channels / layout.countRegisters('n')),
+      grid({rows + (inputZero ? 1 : 0), columns + (weightZero ? 1 : 0)}) {
+  Value weights = graph::skipViews(op.getWeightsMutable()).get();
+  if (auto packed = weights.getDefiningOp<graph::UnpackOp>();
+      packed && packed.getPacking().getNWidth())
+    runLanes = 1;
+}
+
+/// A lane has two columns of each fragment, which should be a vector of
+/// neighbouring channels. Runs of one lane lie in the order of the columns.
+Index MatrixCore::placeChannel(const Index &channel) const {
+  int64_t each = layout.countRegisters('n');
+  return runLanes > 1 || !target.loadsMatrices()
+             ? channel
+             : graph::transposeRegisters(channel, layout.countLanes('n'),
+                                         tiling.getChannelWidth() / each, each);
+}
 
 void MatrixCore::setLane(const Index &item) {
   int64_t lanes = layout.countLanes();
@@ -45,6 +72,11 @@ Val MatrixCore::loadFragment(const View &view, const FragmentLayout &fragment,
   return b.pack(registers);
 }
 
+Val MatrixCore::loadMatrices(const Address &row) const {
+  return b.get<kernel::LoadMatricesOp>(kernel::withWidth(b.getI32(), 4),
+                                       row.buffer, b.materialize(row.offset));
+}
+
 Val MatrixCore::loadInputs(const Contraction &factors, ArrayRef<Lanes> tile,
                            int64_t row, const Index &first) const {
   const FragmentLayout &fragment = target.matrixInputs;
@@ -67,10 +99,7 @@ Val MatrixCore::loadInputs(const Contraction &factors, ArrayRef<Lanes> tile,
     std::optional<Address> run = factors.input.find(
         locate(lane % 8 * 4, lane / 8, 4 * kWidth), inputType, getInputZero());
     if (run && run->isLocal() && run->guard.isAlways())
-      return Val(b, b.create<kernel::LoadMatricesOp>(
-                        kernel::withWidth(b.getI32(), 4), run->buffer,
-                        b.materialize(run->offset)))
-          .named("inputs");
+      return loadMatrices(*run).named("inputs");
   }
   return loadFragment(factors.input, fragment, inputType, getInputZero(),
                       locate);
@@ -84,18 +113,30 @@ Val MatrixCore::loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
   int64_t width = tiling.getChannelWidth(),
           number = column * layout.countRegisters('n');
   Coords own = tile[number / width][number % width];
-  return loadFragment(
-      factors.weights, fragment, weightType, 0,
-      [&](const Index &holder, const Index &reg, int64_t count) {
-        Index channel = findOutput('n', own[1],
-                                   fragment.locate('n', holder, reg), width, 1);
-        Index product = first + fragment.locate('k', holder, reg) * kWidth;
-        Lanes lanes;
-        for (int64_t i = 0; i < count; ++i)
-          lanes.push_back(
-              factors.locateWeight({own[0], channel}, {product + i}));
-        return lanes;
-      });
+  auto locate = [&](const Index &start, const Index &holder, const Index &reg,
+                    int64_t count) {
+    Index channel =
+        findOutput('n', own[1], fragment.locate('n', holder, reg), width, 1);
+    Index product = start + fragment.locate('k', holder, reg) * kWidth;
+    Lanes lanes;
+    for (int64_t i = 0; i < count; ++i)
+      lanes.push_back(factors.locateWeight({own[0], channel}, {product + i}));
+    return lanes;
+  };
+
+  // One instruction reads this fragment and its neighbour along the sum.
+  int64_t run = 4 * kWidth;
+  if (std::optional<int64_t> before = first.getRemainder(4 * run);
+      before && runLanes == 1 && target.loadsMatrices() &&
+      factors.hasStagedWeights) {
+    Address row = *factors.weights.find(
+        locate(first - *before + lane / 8 * run, lane % 8 * 4, 0, run),
+        weightType, 0);
+    Val both = loadMatrices(row).named("weights");
+    return b.pack({both[*before / run], both[*before / run + 1]});
+  }
+  return loadFragment(factors.weights, fragment, weightType, 0,
+                      std::bind_front(locate, first));
 }
 
 Vals MatrixCore::accumulate(const Contraction &factors, ArrayRef<Lanes> tile,

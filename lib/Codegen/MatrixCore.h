@@ -26,21 +26,14 @@ namespace convc::codegen {
 class MatrixCore : public MultiplyCore {
 public:
   MatrixCore(KernelBuilder &b, graph::ProductOp op, const Tiling &tiling,
-             const Target &target)
-      : MultiplyCore(b, op, tiling), target(target), layout(target.matrixSums),
-        kWidth(sumType.isInteger() ? 4 : 2),
-        rows(tiling.tile.columns / layout.countRegisters('m')),
-        columns(tiling.tile.channels / layout.countRegisters('n')),
-        grid({rows + (inputZero ? 1 : 0), columns + (weightZero ? 1 : 0)}) {}
+             const Target &target);
 
   bool hasBarriers() const override { return target.matrixUnit == "emulated"; }
   ItemPosition placeItem(const Index &item, const Index &team, bool) override;
 
   int64_t getKWidth() const override { return kWidth; }
-  /// Four registers for each of the lanes that share an output channel.
-  int64_t getWeightRun() const override {
-    return 4 * kWidth * target.matrixWeights.countLanes('k');
-  }
+  int64_t getWeightRun() const override { return 4 * kWidth * runLanes; }
+  Index placeChannel(const Index &channel) const override;
 
   Vals begin(ArrayRef<Lanes>) const override {
     return Vals(
@@ -66,6 +59,7 @@ protected:
                    int64_t laneStep, int64_t registerStep) const;
   Val loadFragment(const View &view, const FragmentLayout &fragment,
                    Type element, double fill, Locate locate) const;
+  Val loadMatrices(const Address &row) const;
   Val loadInputs(const Contraction &factors, ArrayRef<Lanes> tile, int64_t row,
                  const Index &first) const;
   Val loadWeights(const Contraction &factors, ArrayRef<Lanes> tile,
@@ -83,6 +77,9 @@ protected:
   Index lane;
   /// The products in a register.
   int64_t kWidth;
+  /// A run of weights is four registers for each of this many lanes: all that
+  /// share an output channel, or one if they are packed for warpgroups.
+  int64_t runLanes;
   /// The fragments of the tile, and the same with those for zero points.
   int64_t rows, columns;
   Shape grid;
@@ -96,14 +93,14 @@ class WarpgroupCore final : public MatrixCore {
 public:
   WarpgroupCore(KernelBuilder &b, graph::ProductOp op, const Tiling &tiling,
                 const Target &target, bool alone)
-      : MatrixCore(b, op, tiling, target), readsInputs(alone) {}
+      : MatrixCore(b, op, tiling, target), readsInputs(alone) {
+    runLanes = 1;
+  }
 
   ItemPosition placeItem(const Index &item, const Index &team, bool) override;
   int64_t getChannelTeam() const override { return layout.countLanes('n'); }
   Index getPixelOffset(const Index &i) const override;
 
-  int64_t getWeightRun() const override { return 4 * kWidth; }
-  Index placeChannel(const Index &channel) const override;
   std::optional<Index> placeInput(ArrayRef<int64_t> shape, const Index &row,
                                   const Index &product) const override;
   void publishStage() const override { unit.publish(); }

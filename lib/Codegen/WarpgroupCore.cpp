@@ -2,8 +2,6 @@
 
 #include "MatrixCore.h"
 
-#include "convc/Dialect/Graph/IR/Layout.h"
-
 using namespace convc;
 using namespace convc::codegen;
 using namespace mlir;
@@ -31,13 +29,6 @@ Index WarpgroupCore::getPixelOffset(const Index &i) const {
   int64_t each = layout.countRegisters('m');
   return i / each * (each * tiling.workgroup.pixels) +
          i % each * layout.countLanes('m');
-}
-
-/// A lane has two columns of each fragment, which should be eight neighbouring
-/// channels.
-Index WarpgroupCore::placeChannel(const Index &channel) const {
-  return graph::transposeRegisters(channel, layout.countLanes('n'), kFragments,
-                                   layout.countRegisters('n'));
 }
 
 int64_t WarpgroupCore::getSwizzle(const View &stages) const {

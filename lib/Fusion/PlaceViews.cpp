@@ -7,8 +7,12 @@
 
 #include "PlaceViews.h"
 
+#include "convc/Dialect/Graph/IR/Layout.h"
+#include "convc/Dialect/Graph/Transforms/Attention.h"
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 #include "convc/Support/Exact.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -80,6 +84,7 @@ private:
   void placeConcat(ConcatOp op);
   void placeResult(OpOperand &result);
   void placeRead(Operation *op);
+  void placeInnermost(Value operand, int64_t axis);
   int64_t countBuffers(Operation *op) const;
   void limitLoads(Operation *op);
 
@@ -240,11 +245,16 @@ void Placer::placeRead(Operation *op) {
   Readers readers = allReaders.lookup(result);
   bool isSkipped = isa<MapOp>(op) && isSampled(result, readers);
   cost.samples |= isSkipped;
+  // A map that alone reads a view does no more than a copy of it would.
+  bool feedsMap =
+      !isa<MapOp>(op) && readers.one && !readers.areSeveral &&
+      isa<MapOp>(readers.one->getOwner()) &&
+      getSize(readers.one->getOwner()->getResult(0)) <= getSize(result);
   bool affordable =
       cost.nesting <=
           (readers.repeats ? kMaxRepeatedViewDepth : kMaxViewDepth) &&
       cost.loads <= (readers.repeats && !isSkipped ? kMaxRepeatedLoads
-                     : cost.samples                ? kMaxKernelLoads
+                     : cost.samples || feedsMap    ? kMaxKernelLoads
                                                    : kMaxLoads);
 
   if (auto map = dyn_cast<MapOp>(op)) {
@@ -322,6 +332,37 @@ static void narrow(ConcatOp op) {
   }
 }
 
+/// Lets the map behind the views of `operand` hold its result with the
+/// operand's `axis` innermost, if the map has a kernel of its own.
+void Placer::placeInnermost(Value operand, int64_t axis) {
+  SmallVector<ViewOp> views;
+  while (auto view = operand.getDefiningOp<ViewOp>())
+    operand = views.emplace_back(view)->getOperand(0);
+  auto map = operand.getDefiningOp<MapOp>();
+  if (!map || inlined.contains(map) || !getWriteDepth(operand))
+    return;
+  auto becomesAxis = [&](int64_t own) {
+    for (ViewOp view : llvm::reverse(views))
+      own = followAxis(view.getIndexMap(), getShape(view->getResult(0)), own);
+    return own == axis;
+  };
+  int64_t inner = getRank(map) - 1;
+  while (inner >= 0 && (getShape(map)[inner] == 1 || !becomesAxis(inner)))
+    --inner;
+  if (inner < 0 || countElements(getShape(map).drop_front(inner + 1)) == 1)
+    return;
+
+  Shape order = llvm::to_vector(llvm::seq(getRank(map)));
+  std::rotate(order.begin() + inner, order.begin() + inner + 1, order.end());
+  OpBuilder builder(map.getContext());
+  builder.setInsertionPointAfter(map);
+  GraphBuilder b(builder, map.getLoc());
+  Value held = b.transpose(map, order);
+  operand.replaceAllUsesExcept(
+      b.transpose(held, invertPermutationVector(order)), held.getDefiningOp());
+  writeThrough(held);
+}
+
 void Placer::run(Block &body) {
   findReaders(body);
   for (ConcatOp concat : body.getOps<ConcatOp>()) {
@@ -341,6 +382,13 @@ void Placer::run(Block &body) {
         !placed.contains(op.getResult(0)))
       placeRead(&op);
   }
+  // Attention copies each query, key and value in whole vectors.
+  for (ContractOp op : body.getOps<ContractOp>())
+    if (std::optional<Attention> attention = Attention::match(op)) {
+      placeInnermost(attention->scores.getLhs(), 2);
+      placeInnermost(attention->scores.getRhs(), 2);
+      placeInnermost(op.getRhs(), 1);
+    }
 }
 
 DenseSet<Operation *> fusion::placeViews(Block &body, bool images) {

@@ -7,6 +7,7 @@
 
 #include "Inspect.h"
 
+#include "convc/Runtime/Introspection.h"
 #include "convc/Support/Diagnostics.h"
 #include "convc/Support/Text.h"
 
@@ -60,8 +61,12 @@ static json::Object describeFully(const schema::Plan &plan) {
     fields["arguments"] = describeArguments(plan, *dispatch);
   }
   json::Array sources, images;
-  for (const schema::Kernel *kernel : *plan.kernels())
-    sources.push_back(getText(kernel->source()));
+  for (const schema::Kernel *kernel : *plan.kernels()) {
+    std::string source;
+    if (runtime::getSource(*kernel, source) != CONVC_OK)
+      source = convc_last_error();
+    sources.push_back(toUTF8(source));
+  }
   for (const schema::Image *image : *plan.images())
     images.push_back(json::Object{{"width", image->width()},
                                   {"height", image->height()},

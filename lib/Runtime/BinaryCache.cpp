@@ -32,8 +32,13 @@ uint64_t runtime::getBinaryKey(const schema::Plan &plan,
            device.platform, device.vendor, name, device.version, device.driver,
            buildOptions, plan.preamble()->c_str()})
     key = hashBytes(part, key);
-  for (const schema::Kernel *kernel : *plan.kernels())
+  for (const schema::Kernel *kernel : *plan.kernels()) {
     key = hashBytes(kernel->source()->c_str(), key);
+    if (const auto *deflated = kernel->deflated())
+      key = hashBytes(
+          {reinterpret_cast<const char *>(deflated->data()), deflated->size()},
+          key);
+  }
   return key;
 }
 

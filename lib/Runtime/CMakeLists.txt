@@ -30,6 +30,7 @@ add_library(ConvcRuntimeObjects OBJECT
   Ports.cpp
   Session.cpp
   Sizing.cpp
+  Source.cpp
   ${system}/System.cpp
   Text.cpp
   Version.cpp)

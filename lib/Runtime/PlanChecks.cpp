@@ -235,6 +235,13 @@ private:
 
   void check(const schema::Kernel &kernel) const {
     require(kernel.workgroup_size() != 0, "its work-group is empty");
+    // No zlib stream inflates by more.
+    constexpr uint64_t kMaxRatio = 1032;
+    const auto *deflated = kernel.deflated();
+    require(!deflated ||
+                kernel.source_bytes() <=
+                    std::min<uint64_t>(kMaxRatio * deflated->size(), INT32_MAX),
+            "its source is longer than its stream can hold");
   }
 
   void check(const schema::Image &image) const {

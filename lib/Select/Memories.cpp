@@ -53,6 +53,18 @@ static DenseSet<Value> findFeatureMaps(Block &body) {
     if (isa<Conv2DOp, Pool2DOp>(op) ||
         (keepsAxes(op) && llvm::any_of(op->getOperands(), isMap)))
       add(op->getResult(0));
+
+  // A map that only flattens a tensor follows its rows.
+  auto flattens = [&](Operation *user) {
+    auto kernel = dyn_cast<KernelOp>(user);
+    return kernel && isa<MapOp>(kernel.getRoot()) &&
+           getRank(kernel.getResult(0)) < 4 &&
+           kernel.getBody().getOps<TransposeOp>().empty();
+  };
+  for (KernelOp kernel : body.getOps<KernelOp>())
+    if (Value tensor = kernel.getResult(0);
+        llvm::all_of(tensor.getUsers(), flattens))
+      maps.erase(tensor);
   return maps;
 }
 

@@ -78,8 +78,7 @@ public:
   virtual int64_t getKWidth() const { return 0; }
   /// The neighbouring products of one output whose weights it takes together.
   virtual int64_t getWeightRun() const { return 1; }
-  /// Returns the place of an output channel in a stage. The function is its own
-  /// inverse.
+  /// Returns the place of an output channel in a stage.
   virtual Index placeChannel(const Index &channel) const { return channel; }
   /// Returns the offset of a row's input in a stage of some `shape`, if the
   /// core has an order of its own for them.

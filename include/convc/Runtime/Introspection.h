@@ -19,6 +19,10 @@ namespace convc::runtime {
 /// Returns the plan's tables, which have passed every check.
 const schema::Plan &getSchema(const convc_plan *plan) noexcept;
 
+/// Reads the source of one of a plan's kernels.
+convc_status getSource(const schema::Kernel &kernel,
+                       std::string &source) noexcept;
+
 /// What a driver reports of a device.
 struct DeviceInfo {
   schema::Backend backend = schema::Backend::OpenCL;

@@ -6,7 +6,7 @@ set(helpers erf exact_fused exact_split exact half_arithmetic half_storage image
   matrix_amd matrix_dpas matrix_emulated matrix_mfma matrix_nvidia matrix_wmma
   matrix_check
   warpgroup_emulated warpgroup_nvidia bulk_emulated bulk_nvidia
-  copy_emulated copy_nvidia
+  bytes_nvidia copy_emulated copy_nvidia
   prefetch_emulated prefetch_nvidia packed_emulated packed_nvidia)
 list(TRANSFORM helpers REPLACE ".+" ${PROJECT_SOURCE_DIR}/kernels/\\0.cl)
 convc_embed(convc/Backends/OpenCL/Helpers.inc ${helpers})

@@ -345,6 +345,18 @@ Expression OpenCL::access(TypedValue<BufferType> buffer, Type held, bool block,
   }
 
   std::string name = getType(type);
+  // A kernel does not give up its portability for this alone.
+  if (element.isInteger(8) && getWidth(type) > 4 && type != held &&
+      target.matrixUnit == "nvidia" &&
+      usesMatrixUnit(buffer.getParentBlock()->getParentOp())) {
+    requireProvider("bytes", target.matrixUnit);
+    std::string words = "int" + std::to_string(getWidth(type) / 4);
+    if (!stored)
+      return call("widen_" + name,
+                  dereference(buffer, "const " + words, place));
+    return {dereference(buffer, words, place).text + " = " +
+            call("narrow" + getWidthSuffix(type), *stored).text};
+  }
   Expression value;
   if (stored)
     value = type == held ? *stored : convert(*stored, type);

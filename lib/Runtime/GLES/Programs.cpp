@@ -9,6 +9,7 @@
 #include "Advice.h"
 #include "BinaryCache.h"
 #include "Error.h"
+#include "Source.h"
 
 #include <array>
 #include <cstring>
@@ -69,8 +70,8 @@ void gles::Programs::compile(const schema::Plan &plan) {
   for (const schema::Kernel *kernel : *plan.kernels()) {
     GLuint shader = shaders.emplace_back() =
         gl().glCreateShader(GL_COMPUTE_SHADER);
-    std::array<const char *, 2> texts = {plan.preamble()->c_str(),
-                                         kernel->source()->c_str()};
+    std::string source = getSource(*kernel);
+    std::array texts = {plan.preamble()->c_str(), source.c_str()};
     gl().glShaderSource(shader, texts.size(), texts.data(), nullptr);
     gl().glCompileShader(shader);
   }

@@ -5,6 +5,7 @@
 #include "Advice.h"
 #include "BinaryCache.h"
 #include "Error.h"
+#include "Source.h"
 
 #include <algorithm>
 #include <cstring>
@@ -125,7 +126,7 @@ void opencl::Programs::compile(const schema::Plan &plan) {
   buildAll(count, [&](size_t first) {
     std::string source = plan.preamble()->str();
     for (size_t i = first; i < kernels.size(); i += count)
-      source.append("\n").append(kernels[i]->source()->c_str());
+      source.append("\n").append(getSource(*kernels[i]));
     const char *text = source.c_str();
     Owned<cl_program> program =
         build(plan, create("create the program", cl().clCreateProgramWithSource,

@@ -4,6 +4,7 @@
 
 #include "convc/Codegen/Distribution.h"
 #include "convc/Codegen/Windows.h"
+#include "convc/Dialect/Graph/Transforms/Utils.h"
 
 using namespace convc;
 using namespace convc::codegen;
@@ -51,14 +52,20 @@ static constexpr int64_t kSampledRun = 4;
 /// does for every channel, unless its vectors run along that axis already.
 static std::optional<int64_t> findSampledAxis(const OpEmitter &emitter) {
   const View &result = emitter.output.getView();
-  auto gather = emitter.op->getOperand(0).getDefiningOp<graph::GatherOp>();
-  if (emitter.enclosing || !gather || !gather.getElementwise() ||
-      getShape(gather) != result.getShape())
+  auto gather = graph::skipReshapes(emitter.op->getOperand(0))
+                    .getDefiningOp<graph::GatherOp>();
+  if (emitter.enclosing || !gather || getShape(gather) != result.getShape())
     return std::nullopt;
-  for (auto [axis, length] : llvm::enumerate(getShape(gather.getIndices())))
-    if (length == 1 && result.getShape()[axis] % kSampledRun == 0 &&
-        std::cmp_not_equal(axis, result.getOrder().laneAxis))
+  int64_t laneAxis = result.getOrder().laneAxis,
+          gathered = gather.getAxisAttr().getInt();
+  for (int64_t axis : llvm::seq(getRank(gather))) {
+    bool sharesIndices = gather.getElementwise()
+                             ? getShape(gather.getIndices())[axis] == 1
+                             : axis < gathered && gathered <= laneAxis;
+    if (sharesIndices && axis != laneAxis &&
+        result.getShape()[axis] % kSampledRun == 0)
       return axis;
+  }
   return std::nullopt;
 }
 

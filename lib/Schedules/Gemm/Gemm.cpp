@@ -212,8 +212,9 @@ OperandLayouts GemmAttr::getOperandLayouts(const Workload &workload) const {
   // A bulk copy takes a stage of weights in one piece.
   if (getGroups() > 0)
     layouts.freedom = OperandLayouts::Exact;
-  // Lanes that read global memory take a register at a time if they must.
-  else if (tiling.core == Core::Matrix && getStaging().stages == 0)
+  // A wave loads a warpgroup's packing from a stage as fast as its own, and
+  // from global memory a register at a time.
+  else if (tiling.core == Core::Matrix)
     layouts.freedom = OperandLayouts::OtherDepths;
   if (tiling.usesMatrixUnit()) {
     int64_t width = getPackWidth(workload);

@@ -40,10 +40,9 @@ func.func @reciprocal_underflows(%x: !floats) -> !floats {
   return %y : !floats
 }
 
-// A function stays exact before rounding. The codes' span becomes 0 to 1, and
-// 1.5 * 2^23 has the bits 1262485504.
+// The codes' span becomes 0 to 1, and 1.5 * 2^23 has the bits 1262485504.
 // CHECK-LABEL: @quantises
-// CHECK: %[[EXP:.*]] = math.exp %{{[a-z0-9]*}} : f32
+// CHECK: %[[EXP:.*]] = math.exp %{{.*}} fastmath<afn>
 // GENERIC-NEXT: math.roundeven
 // UNIT: arith.constant 0.00392156886
 // UNIT-NEXT: arith.mulf %[[EXP]]

@@ -23,4 +23,4 @@ Path("target.json").write_text(
 flags = "--precision", "f16", "--target", "target.json", "--dump-dir", "dump"
 done = call(*OCLGRIND, "convc", "verify", "model.mlir", *flags)
 assert not done.stderr, done.stderr
-assert Path("dump/4-select.mlir").read_text().count("convc.shared_packing") == 2
+assert Path("dump/4-select.mlir").read_text().count("convc.shared_packing") == 5

@@ -75,16 +75,15 @@ struct RelaxEpiloguesPass
       if (isExact(op))
         continue;
       Region &epilogue = op.getEpilogue();
-      // Rounding to a code would magnify a function's error to a whole step.
+      // Rounding to a code would magnify this one's error to a whole step.
       if (getElementType(op->getResult(0)).isF32() &&
-          epilogue.getOps<math::RoundEvenOp>().empty()) {
+          epilogue.getOps<math::RoundEvenOp>().empty())
         llvm::for_each(llvm::to_vector(epilogue.getOps<math::ErfOp>()),
                        approximate);
-        for (auto divide : epilogue.getOps<arith::DivFOp>())
-          divide.setFastmath(arith::FastMathFlags::afn);
-        for (auto exp : epilogue.getOps<math::ExpOp>())
-          exp.setFastmath(arith::FastMathFlags::afn);
-      }
+      for (auto divide : epilogue.getOps<arith::DivFOp>())
+        divide.setFastmath(arith::FastMathFlags::afn);
+      for (auto exp : epilogue.getOps<math::ExpOp>())
+        exp.setFastmath(arith::FastMathFlags::afn);
       if (failed(applyPatternsGreedily(epilogue, frozen)))
         return signalPassFailure();
       relaxQuantizing(op, target->roundByAdding);

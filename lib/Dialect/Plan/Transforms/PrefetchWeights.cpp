@@ -106,7 +106,7 @@ struct PrefetchWeightsPass
       return signalPassFailure();
     // A portable plan gets no vendor's instruction for this alone.
     if (target->prefetch.empty() || target->prefetchBytes == 0 ||
-        !kernel::usesMatrixUnit(getOperation()))
+        (target->portable && !kernel::usesMatrixUnit(getOperation())))
       return;
     SymbolTable kernels(getOperation());
     for (ProgramOp program : getOperation().getOps<ProgramOp>()) {
