@@ -1,5 +1,6 @@
 # A helper may use those before it.
-set(helpers erf exact_fused exact_split exact half_arithmetic half_storage images
+set(helpers erf exact_fused exact_split exact
+  half_arithmetic half_nvidia half_storage images
   counters_emulated counters_nvidia
   subgroups_emulated subgroups_intel subgroups_khr
   dot_arm dot_emulated dot_khr dot_nvidia dot_qcom dot_check

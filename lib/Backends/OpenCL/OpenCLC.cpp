@@ -166,6 +166,8 @@ void OpenCL::requireMatrixUnit() {
     require("matrix_" + unit, ("amd_" + unit).str());
   } else {
     requireProvider("matrix", unit);
+    if (unit == "nvidia")
+      require("half_nvidia");
   }
   // Only the default fragments have met their hardware.
   if (!target.loadsMatrices())
@@ -346,7 +348,8 @@ Expression OpenCL::access(TypedValue<BufferType> buffer, Type held, bool block,
 
   std::string name = getType(type);
   // A kernel does not give up its portability for this alone.
-  if (element.isInteger(8) && getWidth(type) > 4 && type != held &&
+  if (element.isInteger(8) && getWidth(type) > 4 &&
+      getElementTypeOrSelf(held).isInteger(32) &&
       target.matrixUnit == "nvidia" &&
       usesMatrixUnit(buffer.getParentBlock()->getParentOp())) {
     requireProvider("bytes", target.matrixUnit);

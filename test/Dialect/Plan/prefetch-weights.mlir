@@ -1,6 +1,7 @@
 // RUN: convc-opt %s --plan-prefetch-weights | FileCheck %s
-// A plan that does not use the matrix unit stays portable.
+// A plan that does not use the matrix unit stays portable, if it must.
 // RUN: sed /multiply_matrices/d %s | convc-opt --plan-prefetch-weights | not grep kernel.prefetch
+// RUN: sed '/multiply_matrices/d; s/1000000/&, \\"portable\\": false/' %s | convc-opt --plan-prefetch-weights | FileCheck %s
 
 !small = !kernel.buffer<64 x f32>
 !large = !kernel.buffer<65536 x f32>

@@ -26,6 +26,13 @@ static constexpr int64_t kMaxRounds = 2;
 /// OpenCL promises this much for a kernel's parameters.
 static constexpr int64_t kMaxParameterBytes = 1024;
 
+/// The kernels of neighbouring layers.
+using Sequence = SmallVector<func::FuncOp>;
+
+static Sequence getSequence(ArrayRef<Layer> layers) {
+  return llvm::map_to_vector(layers, std::mem_fn(&Layer::kernel));
+}
+
 namespace {
 class Merging {
 public:
@@ -36,15 +43,16 @@ public:
 private:
   std::optional<Layer> asLayer(DispatchOp dispatch) const;
   bool fits(ArrayRef<Layer> layers) const;
-  int64_t countRepeated(ArrayRef<Layer> layers) const;
-  int64_t findCut(ArrayRef<Layer> layers) const;
+  Sequence findPeriod(ArrayRef<Layer> layers) const;
+  int64_t findCut(ArrayRef<Layer> layers, ArrayRef<Sequence> known) const;
+  Shape findCuts(ArrayRef<Layer> layers, std::vector<Sequence> known) const;
   void mergeAll(ArrayRef<Layer> layers);
   void merge(ArrayRef<Layer> layers);
 
   const Target &target;
   SymbolTable symbols;
-  /// The layers' kernels, for each merged one so far.
-  std::vector<SmallVector<func::FuncOp>> sequences;
+  /// One for each merged kernel so far.
+  std::vector<Sequence> sequences;
 };
 } // namespace
 
@@ -158,26 +166,41 @@ void Merging::merge(ArrayRef<Layer> layers) {
   }
 }
 
-/// Returns the length of the longest earlier sequence that `layers` begin with.
-int64_t Merging::countRepeated(ArrayRef<Layer> layers) const {
+/// Returns the length of the longest of `sequences` that `layers` begin with.
+static int64_t countRepeated(ArrayRef<Layer> layers,
+                             ArrayRef<Sequence> sequences) {
   int64_t longest = 0;
-  for (ArrayRef<func::FuncOp> sequence : sequences)
-    if (std::ranges::equal(sequence, layers.take_front(sequence.size()), {}, {},
-                           &Layer::kernel))
-      longest = std::max(longest, std::ssize(sequence));
+  for (const Sequence &sequence : sequences)
+    if (std::ssize(sequence) > longest &&
+        getSequence(layers.take_front(sequence.size())) == sequence)
+      longest = std::ssize(sequence);
   return longest;
+}
+
+/// Returns the first sequence that fills most of a launch, and then comes
+/// again. It is empty if there is none.
+Sequence Merging::findPeriod(ArrayRef<Layer> layers) const {
+  for (; !layers.empty(); layers = layers.drop_front())
+    for (int64_t count =
+             std::min(target.maxLaunchLayers, std::ssize(layers) / 2);
+         2 * count > target.maxLaunchLayers; --count)
+      if (Sequence first = getSequence(layers.take_front(count));
+          first == getSequence(layers.slice(count, count)))
+        return first;
+  return {};
 }
 
 /// Returns how many of `layers` the next kernel takes. A driver builds kernels
 /// side by side, so their lengths are even. Where the network repeats, so do
 /// the cuts, and a kernel is built once.
-int64_t Merging::findCut(ArrayRef<Layer> layers) const {
-  if (int64_t repeated = countRepeated(layers))
+int64_t Merging::findCut(ArrayRef<Layer> layers,
+                         ArrayRef<Sequence> known) const {
+  if (int64_t repeated = countRepeated(layers, known))
     return repeated;
   int64_t left = std::ssize(layers), count = 1;
   int64_t even = ceilDiv(left, ceilDiv(left, target.maxLaunchLayers));
   for (; count < even; ++count)
-    if (countRepeated(layers.drop_front(count)))
+    if (countRepeated(layers.drop_front(count), known))
       return count;
   // Layers that can overlap stay together.
   for (; count > 1 && count < left; --count)
@@ -188,15 +211,30 @@ int64_t Merging::findCut(ArrayRef<Layer> layers) const {
   return even;
 }
 
-void Merging::mergeAll(ArrayRef<Layer> layers) {
+/// Returns how many of `layers` each kernel takes.
+Shape Merging::findCuts(ArrayRef<Layer> layers,
+                        std::vector<Sequence> known) const {
+  Shape counts;
   while (!layers.empty()) {
-    int64_t count = findCut(layers);
+    int64_t count = findCut(layers, known);
     while (count > 1 && !fits(layers.take_front(count)))
       --count;
+    if (count > 1)
+      known.push_back(getSequence(layers.take_front(count)));
+    counts.push_back(count);
+    layers = layers.drop_front(count);
+  }
+  return counts;
+}
+
+void Merging::mergeAll(ArrayRef<Layer> layers) {
+  // Cuts that follow a period leave less to build, but may not cost a launch.
+  std::vector<Sequence> known = sequences;
+  known.push_back(findPeriod(layers));
+  Shape periodic = findCuts(layers, known), even = findCuts(layers, sequences);
+  for (int64_t count : periodic.size() <= even.size() ? periodic : even) {
     if (count > 1) {
-      sequences.push_back(
-          llvm::map_to_vector(layers.take_front(count),
-                              [](const Layer &own) { return own.kernel; }));
+      sequences.push_back(getSequence(layers.take_front(count)));
       merge(layers.take_front(count));
     }
     layers = layers.drop_front(count);
