@@ -4,7 +4,7 @@ Exits with 1 if convc fails, or misses a target. It needs ultralytics.
 """
 
 import argparse
-import statistics
+import ctypes
 import sys
 import time
 from collections.abc import Sequence
@@ -26,6 +26,12 @@ MAX_TIME_RATIO, MAX_SIZE_RATIO, MAX_CHANGE_US = 1.15, 1.25, 50
 Shape = tuple[int, ...]
 # What it says, whether it holds or does not apply, and the figure.
 Claim = tuple[str, bool | None, str]
+
+
+class CShape(ctypes.Structure):
+    """The C API's convc_shape."""
+
+    _fields_ = [("rank", ctypes.c_size_t), ("extents", ctypes.POINTER(ctypes.c_int64))]
 
 
 def spell(shape: Shape) -> str:
@@ -52,20 +58,39 @@ def export_batched(network: str, work: Path) -> Path:
 def time_change(
     args: argparse.Namespace, plan: Path, shapes: Sequence[Shape]
 ) -> list[float]:
-    """Returns how many microseconds longer each shape takes after another one."""
-    import convc
+    """Returns how many microseconds longer each shape takes after the one before.
 
-    model = convc.load(plan, device=args.device)
-    arrays = [np.zeros(shape, np.float32) for shape in shapes]
-    times: list[list[float]] = [[] for _ in arrays]
-    for _ in range(args.runs):
-        for array, own in zip(arrays, times, strict=True):
-            ticks = [time.perf_counter()]
-            for _ in range(2):
-                model.run(array)
-                ticks.append(time.perf_counter())
-            own.append(1e6 * (2 * ticks[1] - ticks[0] - ticks[2]))
-    return list(map(statistics.median, times))
+    It uses the C API, so that the copy of the input is not timed.
+    """
+    library = ctypes.CDLL(str(args.bin.parent / "lib/libconvc.so"))
+    library.convc_last_error.restype = ctypes.c_char_p
+
+    def call(name: str, *arguments: object) -> float:
+        begin = time.perf_counter()
+        if library[f"convc_{name}"](*arguments):
+            raise process.BenchError(library.convc_last_error().decode())
+        return 1e6 * (time.perf_counter() - begin)
+
+    loaded, device, session = (ctypes.c_void_p() for _ in range(3))
+    call("plan_load_file", bytes(plan), ctypes.byref(loaded))
+    selector = args.device and args.device.encode()
+    call("device_open_for", loaded, selector, ctypes.byref(device))
+    call("session_create", loaded, device, ctypes.byref(session))
+
+    def run(array: accuracy.Array) -> float:
+        port = session, ctypes.c_size_t(0)
+        shape = CShape(array.ndim, array.ctypes.shape_as(ctypes.c_int64))
+        setting = call("session_set_input_shape", *port, shape)
+        call("session_write_input", *port, array.ctypes, ctypes.c_size_t(array.nbytes))
+        return setting + call("session_run", session)
+
+    generator = np.random.default_rng(0)
+    arrays = [generator.standard_normal(shape, np.float32) for shape in shapes]
+    extra = [[run(x) - run(x) for x in arrays] for _ in range(args.runs)]
+    library.convc_session_free(session)
+    library.convc_device_free(device)
+    library.convc_plan_free(loaded)
+    return np.median(extra, axis=0).tolist()
 
 
 def compare_sizes(title: str, plan: Path, static: Path) -> Claim:
@@ -107,7 +132,9 @@ def measure(
         holds = after <= MAX_TIME_RATIO * before and change <= MAX_CHANGE_US
         claim = f"On an H100, {title} at {spell(shape)} within {MAX_TIME_RATIO}x"
         claim += f", and {MAX_CHANGE_US} us more after a change"
-        claims.append((claim, holds if "H100" in device else None, device))
+        figure = f"{after / before:.2f}x, {change:.0f} us"
+        claims.append((claim, holds if "H100" in device else None, figure))
+    process.log(f"{title} ran on {device}")
     return rows, [*claims, compare_sizes(title, ranged, static)]
 
 
@@ -126,7 +153,6 @@ def main() -> int:
     parser = options.parser(__doc__)
     parser.add_argument("--runs", type=options.positive, default=100)
     args = options.parse(parser)
-    sys.path.insert(0, str(args.bin.parent / "python"))
     try:
         classifier = export_batched("resnet50", args.work)
         detector = yolo.export("yolo11n", args.work / "yolo11n_any.onnx", dynamic=True)

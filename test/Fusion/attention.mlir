@@ -57,3 +57,19 @@ func.func @changed_weights(%q: !heads, %k: !columns, %v: !heads) -> !heads {
   %y = graph.matmul %r, %v : (!scores, !heads) -> !heads
   return %y : !heads
 }
+
+// A map writes the keys with each one's elements side by side. The values
+// already are.
+// CHECK-LABEL: @mapped_operands
+// CHECK: %[[KEYS:.*]] = graph.kernel
+// CHECK: graph.transpose %[[KEYS]] [0, 1, 3, 2] in_place
+// CHECK-NOT: in_place
+// CHECK: #schedule.attention<
+func.func @mapped_operands(%q: !heads, %x: !columns, %z: !heads) -> !heads {
+  %k = graph.unary exp %x : !columns -> !columns
+  %v = graph.unary exp %z : !heads -> !heads
+  %s = graph.matmul %q, %k : (!heads, !columns) -> !scores
+  %p = graph.normalize softmax %s axes [3] : (!scores) -> !scores
+  %y = graph.matmul %p, %v : (!scores, !heads) -> !heads
+  return %y : !heads
+}

@@ -37,7 +37,8 @@ static size_t chooseThreads(const DeviceInfo &device,
   // take turns on one lock, as PoCL's do.
   if (device.nvidiaComputeCapability == 0)
     return 1;
-  return std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  // NVIDIA's take turns for only a part of each.
+  return std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
 }
 
 opencl::Programs::Programs(const schema::Plan &plan, const Device &device,

@@ -2,6 +2,10 @@
 // A plan that does not use the matrix unit stays portable, if it must.
 // RUN: sed /multiply_matrices/d %s | convc-opt --plan-prefetch-weights | not grep kernel.prefetch
 // RUN: sed '/multiply_matrices/d; s/1000000/&, \\"portable\\": false/' %s | convc-opt --plan-prefetch-weights | FileCheck %s
+// RUN: sed 's/@first groups 2 /@first groups 128 /' %s | convc-opt --plan-prefetch-weights \
+// RUN:   | FileCheck %s --check-prefix=ONCE
+// ONCE: scf.if
+// ONCE-NEXT: kernel.prefetch
 
 !small = !kernel.buffer<64 x f32>
 !large = !kernel.buffer<65536 x f32>

@@ -62,6 +62,11 @@ class Runs(unittest.TestCase):
         cls.report = inspect(cls.source, *flags)
         cls.plan = (folder / "plan").rename(folder / "small.plan")
 
+    def test_hold_their_source_deflated(self):
+        self.assertNotIn(b"kernel void", self.plan.read_bytes())
+        call("convc", "inspect", self.plan, "--html", folder / "page.html")
+        self.assertIn("kernel void", (folder / "page.html").read_text())
+
     def check(self, found, x):
         (expected,) = run_reference(self.model, {"input0": x})
         self.assertIsNone(find_mismatch(found, expected, 1e-4))

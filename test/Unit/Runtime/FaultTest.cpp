@@ -124,6 +124,15 @@ TEST_F(Faults, TheBuildMayFail) {
   EXPECT_EQ(driver->liveObjects, 0);
 }
 
+TEST_F(Faults, TheSourceMayNotInflate) {
+  TestPlan plan;
+  plan.kernels[0].deflated = {0x78, 0x9C, 0xFF};
+  plan.kernels[0].sourceBytes = 100;
+  EXPECT_THAT(create(plan),
+              failsWith(CONVC_INVALID_PLAN, "does not inflate to 100 bytes"));
+  EXPECT_EQ(driver->liveObjects, 0);
+}
+
 TEST_F(Faults, TheDeviceMayBeLostAtAnyCall) {
   int calls = 0, lostAt = INT32_MAX;
   driver->inject = [&](std::string_view name) {

@@ -200,6 +200,11 @@ TEST(Plan, RefusesEachInconsistency) {
       {"too many elements", shape({1LL << 32, 1LL << 32})},
       {"kernel 0: its work-group is empty",
        [](TestPlan &p) { p.kernels[0].workgroupSize = 0; }},
+      {"kernel 0: its source is longer than its stream can hold",
+       [](TestPlan &p) {
+         p.kernels[0].deflated = {0x78, 0x9C};
+         p.kernels[0].sourceBytes = 1 << 20;
+       }},
       {"an image cannot hold int8", image({1, 1, I8, -1})},
       {"its size is 0x1", image({0, 1, F32, -1})},
       {"its size is 4294967295x", image({UINT32_MAX, UINT32_MAX, F32, -1})},

@@ -62,7 +62,9 @@ TestPlan::addTables(flatbuffers::FlatBufferBuilder &builder) const {
   auto kernelList = each(kernels, [&](const TestKernel &kernel) {
     return schema::CreateKernelDirect(
         builder, kernel.name.c_str(), kernel.source.c_str(),
-        kernel.workgroupSize, kernel.localBytes, kernel.storageBlocks);
+        kernel.workgroupSize, kernel.localBytes, kernel.storageBlocks, false,
+        kernel.deflated.empty() ? nullptr : &kernel.deflated,
+        kernel.sourceBytes);
   });
   auto imageList = each(images, [&](const TestImage &image) {
     return CreateImage(builder, image.width, image.height, image.type,

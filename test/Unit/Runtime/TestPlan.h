@@ -29,6 +29,8 @@ struct TestKernel {
   std::string name, source;
   uint32_t workgroupSize;
   uint32_t localBytes = 0, storageBlocks = 0;
+  Bytes deflated = {};
+  uint32_t sourceBytes = 0;
 };
 
 struct TestImage {

@@ -75,14 +75,22 @@ static void prefetch(DispatchOp dispatch, func::FuncOp kernel, Value weights) {
         item = kernel::IdOp::create(b, named("item"), kernel::Id::Item);
   Value number = arith::AddIOp::create(
       b, arith::MulIOp::create(b, group, constant(items)), item);
-  Value first = arith::MulIOp::create(b, number, constant(line)),
+  Value first = arith::MulIOp::create(b, named("line"), number, constant(line)),
         end = constant(type.getSize());
-  scf::ForOp::create(
-      b, named("line"), first, end, constant(stride), ValueRange(),
-      [&](OpBuilder &inner, Location location, Value offset, ValueRange) {
-        kernel::PrefetchOp::create(inner, location, buffer, offset);
-        scf::YieldOp::create(inner, location);
-      });
+  // A driver would unroll a loop that it cannot tell is of one turn.
+  Value offset = first;
+  if (stride >= type.getSize()) {
+    Value isInside =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::slt, first, end);
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, isInside, /*withElseRegion=*/false).thenBlock());
+  } else {
+    auto loop =
+        scf::ForOp::create(b, named("line"), first, end, constant(stride));
+    b.setInsertionPointToStart(loop.getBody());
+    offset = loop.getInductionVar();
+  }
+  kernel::PrefetchOp::create(b, buffer, offset);
 }
 
 /// Returns whether `dispatch` should ask for `memory`, which the next one uses.
