@@ -3,7 +3,6 @@
 #include "MatrixCore.h"
 
 #include "convc/Dialect/Graph/IR/Layout.h"
-#include "convc/Dialect/Graph/Transforms/Utils.h"
 
 using namespace convc;
 using namespace convc::codegen;
@@ -17,7 +16,9 @@ MatrixCore::MatrixCore(KernelBuilder &b, graph::ProductOp op,
       rows(tiling.tile.columns / layout.countRegisters('m')),
       columns(tiling.tile.channels / layout.countRegisters('n')),
       grid({rows + (inputZero ? 1 : 0), columns + (weightZero ? 1 : 0)}) {
-  Value weights = graph::skipViews(op.getWeightsMutable()).get();
+  Value weights = op.getWeightsMutable().get();
+  while (auto view = weights.getDefiningOp<graph::ViewOp>())
+    weights = view->getOperand(0);
   if (auto packed = weights.getDefiningOp<graph::UnpackOp>();
       packed && packed.getPacking().getNWidth())
     runLanes = 1;
