@@ -49,8 +49,9 @@ def open_session(model: Path, is_quantized: bool) -> onnxruntime.InferenceSessio
 
 def export(case: Case) -> None:
     """Exports the network, and runs ONNX Runtime on two inputs."""
-    model = models.build(case.network.removesuffix(QUANTIZED_SUFFIX))
-    image, other = (models.images(case.network, case.batch, seed) for seed in (1, 2))
+    network = case.network.removesuffix(QUANTIZED_SUFFIX)
+    model = models.build(network)
+    image, other = (models.images(network, case.batch, seed) for seed in (1, 2))
     with torch.no_grad():
         torch.onnx.export(
             model,
@@ -58,7 +59,7 @@ def export(case: Case) -> None:
             str(case.model),
             input_names=["input"],
             output_names=["output"],
-            opset_version=wide_models.OPSET if case.network in WIDE_NETWORKS else None,
+            opset_version=wide_models.OPSET if network in WIDE_NETWORKS else None,
             dynamo=case.exporter == "dynamo",
         )
     torch.save(model.state_dict(), case.weights)

@@ -111,6 +111,8 @@ def main() -> int:
     add("--pretrained", action="store_true", help="the families that name weights")
     add("--document", action="store_true", help="rewrite docs/models.md")
     args = options.parse(parser)
+    if args.document and (args.families or args.pretrained):
+        parser.error("--document rewrites the whole table, so it takes every family")
     available = [n for n, f in FAMILIES.items() if f.weights or not args.pretrained]
     names = args.families or available
     if missing := set(names) - set(available):

@@ -4,10 +4,7 @@ from pathlib import Path
 
 import process
 
-SOURCE = (
-    "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] "
-    "http://deb.debian.org/debian unstable main\n"
-)
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 def install(folder: Path, architecture: str, packages: list[str]) -> Path:
@@ -19,7 +16,12 @@ def install(folder: Path, architecture: str, packages: list[str]) -> Path:
     for part in "lists/partial", "debs/partial", "root/usr":
         (folder / part).mkdir(parents=True, exist_ok=True)
     (folder / "status").touch()
-    (folder / "sources.list").write_text(SOURCE)
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    mirrors = process.run(query).split()
+    if not mirrors:
+        raise process.BenchError("apt knows no mirror of Debian; run apt-get update")
+    source = f"deb [signed-by={KEYRING}] {mirrors[0]} unstable main\n"
+    (folder / "sources.list").write_text(source)
     settings = {
         "Dir::State::Lists": folder / "lists",
         "Dir::State::status": folder / "status",

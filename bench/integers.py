@@ -24,7 +24,7 @@ SAMPLES, RUNS, MAX_ERROR, MAX_MORE_DISPATCHES = 4, 200, 0.1, 5
 
 def measure(
     args: argparse.Namespace, title: str, model: Path, shape: list[int], gain: float
-) -> tuple[list[str], list[tuple[str, bool, str]]]:
+) -> tuple[list[str], list[report.Claim]]:
     """Returns a network's row of the table, and the state of its targets."""
     outputs, times, counts = [], [], []
     with tempfile.TemporaryDirectory() as name:
@@ -42,17 +42,18 @@ def measure(
     process.log(f"{title} ran on {device}")
     error, ratio = accuracy.relative_error(outputs[1], outputs[0]), times[0] / times[1]
     launches = f"{counts[0]}, {counts[1]}"
+    is_fast = ratio >= gain if "H100" in device else None
     is_fused = counts[1] <= counts[0] + MAX_MORE_DISPATCHES
     return [title, *(f"{x:.3f}" for x in times), launches, f"{error:.3f}"], [
         (f"{title} within {MAX_ERROR} of f16", error <= MAX_ERROR, f"{error:.3f}"),
-        (f"{title} at least {gain}x as fast in int8", ratio >= gain, f"{ratio:.2f}x"),
+        (f"On an H100, {title} {gain}x as fast in int8", is_fast, f"{ratio:.2f}x"),
         (f"{title} in at most {MAX_MORE_DISPATCHES} more launches", is_fused, launches),
     ]
 
 
 def main() -> int:
     """Measures both networks, and prints the table and the state of the targets."""
-    args = options.parse(options.parser(__doc__, has_precision=False))
+    args = options.parse(options.parser(__doc__, has_precision=False, has_json=False))
     try:
         case = Case(args.work, "resnet50", 32)
         case.export(accuracy.TOLERANCE["f16"], process.CORES)
@@ -64,10 +65,7 @@ def main() -> int:
     except (process.BenchError, ModuleNotFoundError) as error:
         sys.exit(f"error: {error}")
     print(report.table(HEADER, [row for row, _ in measured]))
-    claims = [claim for _, own in measured for claim in own]
-    for claim in claims:
-        print(report.verdict(*claim))
-    return 0 if all(holds for _, holds, _ in claims) else 1
+    return report.hold([claim for _, own in measured for claim in own])
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def add_program_options(options: argparse.ArgumentParser) -> None:
 
 
 def parser(
-    description: str | None, has_precision: bool = True
+    description: str | None, has_precision: bool = True, has_json: bool = True
 ) -> argparse.ArgumentParser:
     """Returns a parser of the shared options, for a benchmark to add its own to."""
     result = argparse.ArgumentParser(description=description)
@@ -59,7 +59,8 @@ def parser(
     if has_precision:
         add("--precision", choices=["f32", "f16"], default="f32")
     add("--work", type=absolute_path, default=_BUILD / "bench", help="cached exports")
-    add("--json", type=Path, metavar="FILE", help="write the results here as well")
+    if has_json:
+        add("--json", type=Path, metavar="FILE", help="write the results here as well")
     add("--jobs", type=positive, default=process.CORES, help="untimed steps at once")
     add("flags", nargs="*", help="after --, more flags for convc compile")
     return result

@@ -81,7 +81,7 @@ def compare(args: argparse.Namespace, case: Case) -> tuple[float, float, str]:
 def main() -> int:
     """Measures, and prints the table."""
     parser = options.parser(__doc__)
-    parser.add_argument("--network", default="resnet50", help="as in suite.py's --rows")
+    parser.add_argument("--network", default="resnet50", help="a network's name")
     parser.add_argument("--runs", type=options.positive, default=1000)
     parser.add_argument("--start", action="store_true", help=argparse.SUPPRESS)
     args = options.parse(parser)

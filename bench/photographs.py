@@ -80,7 +80,7 @@ def classify(
 
 def main() -> int:
     """Classifies the photographs, and prints the table."""
-    parser = options.parser(__doc__)
+    parser = options.parser(__doc__, has_precision=False, has_json=False)
     parser.add_argument("--network", default="timm/resnet18.a1_in1k", help="timm/NAME")
     args = options.parse(parser)
     if not args.network.startswith(models.PRETRAINED_PREFIX):

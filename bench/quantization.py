@@ -65,8 +65,8 @@ def judge(scores: Array, reference: Array) -> tuple[int, float]:
     return agreed, accuracy.relative_error(scores, reference)
 
 
-def measure(args: argparse.Namespace, network: str, folder: Path) -> list[str]:
-    """Returns a network's row of the table."""
+def measure(args: argparse.Namespace, network: str, folder: Path) -> tuple[list[str], list[report.Claim]]:
+    """Returns a network's row of the table, and the state of its targets."""
     case = Case(args.work, network)
     case.export(accuracy.TOLERANCE["f16"], process.CORES)
     samples = crop(network, PHOTOGRAPHS[::2], args.samples)
@@ -92,48 +92,42 @@ def measure(args: argparse.Namespace, network: str, folder: Path) -> list[str]:
     ours, our_error = judge(np.concatenate(scores), reference)
     process.log(f"{network} ran on {run['device']}")
 
-    search = ""
+    search, times = "", [("calibrating", CALIBRATE_LIMIT, seconds)]
     if args.max_error:
         flags += ["--max-error", str(args.max_error)]
         cost = toolchain.compile(case.model, plan, flags)
         process.log(cost.log.splitlines()[-1])
         search = f"{cost.seconds:.0f}"
+        times.append(("searching", SEARCH_LIMIT, cost.seconds))
     errors = f"{our_error:.3f}, {their_error:.3f}"
-    return [network, str(ours), str(theirs), errors, f"{seconds:.0f}", search]
+    claim = f"{network} agrees as often as with ONNX Runtime"
+    claims: list[report.Claim] = [(claim, ours >= theirs, f"{ours} against {theirs}")]
+    for task, limit, time in times if network == TIMED_NETWORK else []:
+        holds = time < limit if "H100" in run["device"] else None
+        claims.append((f"On an H100, {task} within {limit} s", holds, f"{time:.0f}"))
+    return [network, str(ours), str(theirs), errors, f"{seconds:.0f}", search], claims
 
 
 def main() -> int:
     """Measures each network, and prints the table."""
-    parser = options.parser(__doc__, has_precision=False)
+    parser = options.parser(__doc__, has_precision=False, has_json=False)
     add = parser.add_argument
     add("--networks", type=lambda text: text.split(","), default=NETWORKS)
     add("--samples", type=options.positive, default=100, help="crops to calibrate on")
     add("--inputs", type=options.positive, default=300, help="crops to judge on")
     add("--max-error", type=float, default=0.05, help="0 for no search")
     args = options.parse(parser)
-    rows = []
+    measured = []
     for network in args.networks:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                rows.append(measure(args, network, Path(folder)))
+                measured.append(measure(args, network, Path(folder)))
             except (process.BenchError, ModuleNotFoundError) as error:
                 sys.exit(f"error: {error}")
 
     print(f"Top classes kept, of {args.inputs}, and seconds:\n")
-    print(report.table(HEADER, rows))
-    claims = []
-    for network, ours, theirs, _, calibrating, search in rows:
-        claim = f"{network} agrees as often as with ONNX Runtime"
-        claims.append((claim, int(ours) >= int(theirs), f"{ours} against {theirs}"))
-        limits = {"calibrating": CALIBRATE_LIMIT, "searching": SEARCH_LIMIT}
-        for (task, limit), time in zip(
-            limits.items(), (calibrating, search), strict=True
-        ):
-            if network == TIMED_NETWORK and time:
-                claims.append((f"{task} within {limit} s", int(time) < limit, time))
-    for claim, holds, figure in claims:
-        print(report.verdict(claim, holds, figure))
-    return 0 if all(holds for _, holds, _ in claims) else 1
+    print(report.table(HEADER, [row for row, _ in measured]))
+    return report.hold([claim for _, own in measured for claim in own])
 
 
 if __name__ == "__main__":

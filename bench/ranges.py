@@ -5,6 +5,7 @@ Exits with 1 if convc fails, or misses a target. It needs ultralytics.
 
 import argparse
 import ctypes
+import statistics
 import sys
 import time
 from collections.abc import Sequence
@@ -19,13 +20,12 @@ import options
 import process
 import report
 import yolo
+from report import Claim
 from toolchain import Toolchain
 
 HEADER = ["Network", "Input", "Static, ms", "With ranges, ms", "After a change, us"]
 MAX_TIME_RATIO, MAX_SIZE_RATIO, MAX_CHANGE_US = 1.15, 1.25, 50
 Shape = tuple[int, ...]
-# What it says, whether it holds or does not apply, and the figure.
-Claim = tuple[str, bool | None, str]
 
 
 class CShape(ctypes.Structure):
@@ -58,7 +58,7 @@ def export_batched(network: str, work: Path) -> Path:
 def time_change(
     args: argparse.Namespace, plan: Path, shapes: Sequence[Shape]
 ) -> list[float]:
-    """Returns how many microseconds longer each shape takes after the one before.
+    """Returns how many microseconds longer each shape takes after the worst other.
 
     It uses the C API, so that the copy of the input is not timed.
     """
@@ -86,11 +86,16 @@ def time_change(
 
     generator = np.random.default_rng(0)
     arrays = [generator.standard_normal(shape, np.float32) for shape in shapes]
-    extra = [[run(x) - run(x) for x in arrays] for _ in range(args.runs)]
+
+    def find_extra(before: accuracy.Array, array: accuracy.Array) -> float:
+        times = [[run(x) for x in (before, array, array)] for _ in range(args.runs)]
+        return statistics.median(changed - kept for _, changed, kept in times)
+
+    extra = [max(find_extra(y, x) for y in arrays if y is not x) for x in arrays]
     library.convc_session_free(session)
     library.convc_device_free(device)
     library.convc_plan_free(loaded)
-    return np.median(extra, axis=0).tolist()
+    return extra
 
 
 def compare_sizes(title: str, plan: Path, static: Path) -> Claim:
@@ -150,7 +155,7 @@ def measure_variants(args: argparse.Namespace) -> Claim:
 
 def main() -> int:
     """Measures, and prints the table and the state of the targets."""
-    parser = options.parser(__doc__)
+    parser = options.parser(__doc__, has_json=False)
     parser.add_argument("--runs", type=options.positive, default=100)
     args = options.parse(parser)
     try:
@@ -168,10 +173,7 @@ def main() -> int:
     except (process.BenchError, ModuleNotFoundError) as error:
         sys.exit(f"error: {error}")
     print(report.table(HEADER, [row for rows, _ in measured for row in rows]))
-    claims = [claim for _, own in measured for claim in own]
-    for claim in claims:
-        print(report.verdict(*claim))
-    return int(any(holds is False for _, holds, _ in claims))
+    return report.hold([claim for _, own in measured for claim in own])
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from typing import Any
 import process
 
 Record = dict[str, Any]
+# What a target says, whether it holds or does not apply, and the figure.
+Claim = tuple[str, bool | None, str]
 
 NOT_TUNED = "not tuned"
 
@@ -95,3 +97,10 @@ def verdict(claim: str, met: bool | None, figures: str = "") -> str:
     """Returns a line that says whether a target is met; None means unmeasured."""
     outcome = {True: "met", False: "NOT MET", None: "not measured"}[met]
     return f"- {claim}: {outcome}" + (f" ({figures})" if figures else "")
+
+
+def hold(claims: Sequence[Claim]) -> int:
+    """Prints each verdict. Returns the exit status: 1 if a target was missed."""
+    for claim in claims:
+        print(verdict(*claim))
+    return int(any(holds is False for _, holds, _ in claims))

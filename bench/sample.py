@@ -176,7 +176,7 @@ class Sampler:
 
 def main() -> int:
     """Samples the models, and writes the database."""
-    parser = options.parser(__doc__)
+    parser = options.parser(__doc__, has_json=False)
     add = parser.add_argument
     add("--models", type=Path, nargs="+", required=True, metavar="FILE")
     add("--target", required=True, help="a built-in profile, or a .json file")

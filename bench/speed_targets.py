@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 import report
-from cases import QUANTIZED_SUFFIX, SUITE_NETWORKS, WIDE_NETWORKS, Case
+from cases import SUITE_NETWORKS, WIDE_NETWORKS, Case
 from networks import OTHER_NETWORKS
 from report import Results
 
@@ -110,14 +110,7 @@ def hold_half_targets(results: Results, ours: str) -> bool:
         verdicts.append(found <= limit if found else None)
         claim = f"{name}: {key} at most {limit}"
         print(report.verdict(claim, verdicts[-1], f"{found:.3g}" if found else ""))
-
-    half = results.median_ms("resnet50_b32", ours)
-    quantized = results.median_ms(f"resnet50{QUANTIZED_SUFFIX}_b32", ours)
-    fast, figure = None, ""
-    if half and quantized:
-        fast, figure = half >= quantized, f"{half / quantized:.2f}x"
-    print(report.verdict("ResNet-50 no slower in int8", fast, figure))
-    return False not in (*verdicts, fast)
+    return False not in verdicts
 
 
 def hold_targets(

@@ -111,9 +111,8 @@ def hold_target(case: Case, start: Start, record: Record) -> bool:
     is_wide = case.network in WIDE_NETWORKS
     limit = WIDE_TARGET_MS if is_wide else start.target_ms
     claim = f"On an H100, {start.title}, within {limit:.0f} ms"
-    if not (is_wide or case.network == "resnet50") or "H100" not in record.get(
-        "device", ""
-    ):
+    has_target = is_wide or (case.network, case.batch) == ("resnet50", 1)
+    if not has_target or "H100" not in record.get("device", ""):
         print(report.verdict(claim, None))
         return True
     met: bool = record["first_result_ms"] <= limit
@@ -124,9 +123,10 @@ def hold_target(case: Case, start: Start, record: Record) -> bool:
 def main() -> int:
     """Measures the starts, and prints the table."""
     parser = options.parser(__doc__)
-    parser.add_argument("--network", default="resnet50", help="as in suite.py's --rows")
+    parser.add_argument("--network", default="resnet50", help="NAME or NAME:BATCH")
     args = options.parse(parser)
-    case = Case(args.work, args.network)
+    network, _, batch = args.network.partition(":")
+    case = Case(args.work, network, int(batch or 1))
     results = Results(args.json, precision=args.precision, flags=args.flags)
     measure_all(args, case, results)
 

@@ -45,7 +45,7 @@ check run-clang-tidy-22 -p build -load $plugin -quiet -hide-progress -j "$(nproc
 # The examples, the wheel and Windows have builds of their own, so here are their flags.
 check clang-tidy-22 --quiet examples/classify.c -- -Iinclude -isystem /usr/include/stb
 check clang-tidy-22 --quiet --load $plugin examples/ort_session.cpp python/OldGlibc.cpp \
-  -- -std=c++20 -isystem /usr/local/include/onnxruntime
+  -- -std=c++20 -isystem/usr{,/local}/include/onnxruntime
 check clang-tidy-22 --quiet --load $plugin lib/Runtime/System/Windows/*.cpp -- -std=c++20 \
   --target=x86_64-w64-mingw32 -Iinclude -Ilib/Runtime \
   -isystem/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++{,/x86_64-w64-mingw32}
