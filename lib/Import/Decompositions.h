@@ -1,6 +1,6 @@
 //===- Decompositions.h - Operators made of graph operations --------------===//
 //
-// What ONNX and TFLite both have, and the graph dialect does not. Each function
+// Operators that the graph dialect lacks. Each function
 // checks its operands, and fails the builder as the builder's own methods do.
 // An `axis` is counted from the start, and is in range unless the builder has
 // failed. Each section below is one file of Decompositions/.
@@ -30,9 +30,10 @@ struct WindowAxis {
     return index * stride - before + tap * dilation;
   }
   /// Sets the pads that give ceil(length / stride) windows. An odd pad goes at
-  /// the end, unless `oddFirst`.
-  void padSame(int64_t length, bool oddFirst = false);
-  /// The same for an `axis` of `input`, whose first pad may not vary.
+  /// the end.
+  void padSame(int64_t length);
+  /// The same for an `axis` of `input`, whose first pad may not vary. With
+  /// `oddFirst`, an odd pad goes in front.
   void padSame(NodeBuilder &b, Value input, int64_t axis,
                bool oddFirst = false);
 };
@@ -322,6 +323,9 @@ Value normalizeBooleans(graph::GraphBuilder &b, Value input);
 /// Returns the half that is nearest to each element, as an `f32`.
 Value roundToHalf(NodeBuilder &b, Value input);
 
+/// Wraps integers into a type of `bits`, which is held in a wider one.
+Value wrapBits(NodeBuilder &b, Value x, int bits, bool isSigned);
+
 /// Returns a `ui8` that is one where the comparison `kind` holds.
 Value compare(NodeBuilder &b, graph::Operator kind, Value lhs, Value rhs);
 
@@ -414,7 +418,8 @@ Value padRanged(NodeBuilder &b, Value input, int64_t axis, Extent before,
 Value closeGaps(NodeBuilder &b, Value joined, int64_t axis,
                 ArrayRef<Extent> parts, Extents extents);
 
-/// Returns `indices`, with `length` added to the negative ones.
+/// Returns `indices`, with `length` added to the negative ones. Known indices
+/// must lie within its least value.
 Value wrapRanged(NodeBuilder &b, Value indices, Extent length);
 
 /// Position `x` of `count` has the coordinate `(x * slope + offset) / divisor`.

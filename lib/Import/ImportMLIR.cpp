@@ -31,6 +31,15 @@ static LogicalResult applyOptions(func::FuncOp function,
     return emitError(
         UnknownLoc::get(&context),
         "--inputs needs tensors with names, as in ONNX and TFLite");
+  FailureOr<std::optional<graph::Sizes>> sizes =
+      graph::Sizes::of(function->getParentOfType<ModuleOp>());
+  if (failed(sizes))
+    return failure();
+  if (sizes->has_value() &&
+      !(options.outputs.empty() && options.inputValues.empty()))
+    return emitError(UnknownLoc::get(&context),
+                     "--outputs and --input-value cannot change a model with "
+                     "ranges; give them when importing it");
   SmallVector<Dimension> none;
   FailureOr<SmallVector<BoundInput>> bound =
       bindInputs(context, options, inputs, none);

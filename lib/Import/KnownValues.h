@@ -25,6 +25,12 @@ public:
   /// The same, within `kMaxTableSteps`.
   std::optional<graph::HostTensor> getTable(Value value);
 
+  /// Returns whether `value` depends on the model's inputs.
+  bool isVariable(Value value) {
+    int64_t none = 0;
+    return pay(value, none) == Outcome::Variable;
+  }
+
 private:
   enum class Outcome : uint8_t { Paid, Variable, TooCostly };
   /// Takes what computing `value` costs from `budget`.

@@ -2,6 +2,8 @@
 
 #include "ModelBuilder.h"
 
+#include "Decompositions.h"
+
 using namespace convc;
 using namespace mlir;
 
@@ -65,6 +67,8 @@ ModelBuilder::addInputs(ArrayRef<ModelInput> inputs) {
         at(getNodeLocation(builder.getContext(), input.name, "input"));
     if (!own.value)
       value = ranges.addInput(b, value, own.dimensions);
+    else if (own.value->size() == 1)
+      value = withExtents(b, value, ranges.getDeclared(value, own.dimensions));
   }
   return values;
 }

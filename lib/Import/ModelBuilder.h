@@ -8,8 +8,8 @@
 
 namespace convc {
 
-/// Builds the module of one model: `addInputs`, then operations through
-/// `getBuilder`, then `finish`. Whatever fails has reported why.
+/// Builds the module of one model: `addInputs`, then nodes through
+/// `at`, then `finish`. Whatever fails has reported why.
 class ModelBuilder : OpBuilder::Listener {
 public:
   ModelBuilder(MLIRContext &context, const ImportOptions &options);

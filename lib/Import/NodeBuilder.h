@@ -51,6 +51,7 @@ public:
   /// Returns `axis` of a tensor of `rank`, counted from the start.
   int64_t resolveAxis(int64_t axis, int64_t rank);
 
+  bool isVariable(Value value) { return known.isVariable(value); }
   /// Returns the content of `value`, unless it depends on the model's inputs.
   std::optional<graph::HostTensor> evaluate(Value value) {
     return known.get(*this, value);

@@ -1,4 +1,4 @@
-//===- Arithmetic.cpp - Ranges, comparisons and conversions ---------------===//
+//===- Arithmetic.cpp - Sequences, comparisons and conversions ------------===//
 
 #include "Decompositions.h"
 
@@ -97,4 +97,12 @@ Value convc::quantizeTo(NodeBuilder &b, Value input, Value scale,
   Value codes = b.add(steps, b.cast(zeroPoint, b.getF32()));
   return b.cast(b.unary(Function::Clip, codes, {least, least + count - 1}),
                 getElementType(zeroPoint));
+}
+
+Value convc::wrapBits(NodeBuilder &b, Value x, int bits, bool isSigned) {
+  double count = std::ldexp(1, bits);
+  Value mask = b.scalar(count - 1, x), half = b.scalar(count / 2, x);
+  if (!isSigned)
+    return b.binary(Operator::And, x, mask);
+  return b.sub(b.binary(Operator::And, b.add(x, half), mask), half);
 }

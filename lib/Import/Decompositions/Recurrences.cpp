@@ -31,6 +31,9 @@ private:
   Value multiplyInputs(Value input);
   Value orient(Value sequences);
   Value getFirst(Value state, int64_t length);
+  Value pick(Value all, int64_t index, int64_t axis = 0) {
+    return squeeze(b, b.slice(all, axis, index, 1), axis);
+  }
   Value getLast(Value states);
   std::pair<Value, Value> runInOneKernel(Value inputs, Value weights);
   std::pair<Value, Value> unroll(Value inputs, Value weights, int64_t layer);
@@ -133,7 +136,7 @@ Value LayerBuilder::getFirst(Value state, int64_t length) {
 
 Value LayerBuilder::getLast(Value states) {
   if (!layers.lengths)
-    return squeeze(b, b.slice(states, 0, steps - 1, 1), 0);
+    return pick(states, steps - 1);
   Value last = b.sub(layers.lengths, b.scalar(1, layers.lengths));
   return squeeze(
       b, b.gatherElements(states, b.reshape(last, {1, 1, batch, 1}), 0), 0);
@@ -148,21 +151,15 @@ std::pair<Value, Value> LayerBuilder::runInOneKernel(Value inputs,
   Value states =
       b.create<RecurOp>(inputs, {}, b.getF32(), layers.cell, inputs, weights,
                         first, llvm::APFloat(layers.memoryClip), ValueRange());
-  auto get = [&](int64_t state) {
-    return squeeze(b, b.slice(states, 4, state, 1), 4);
-  };
-  Value hidden = get(0);
-  return {hidden, isLstm ? get(1) : nullptr};
+  return {pick(states, 0, 4), isLstm ? pick(states, 1, 4) : nullptr};
 }
 
 /// Advances the states of one layer, which are batch x units.
 void LayerBuilder::step(Value inputs, Value weights, int64_t layer,
                         Value &hidden, Value &memory) {
-  auto getOwn = [&](Value all) {
-    return squeeze(b, b.slice(all, 0, layer, 1), 0);
-  };
+  auto getOwn = [&](Value all) { return pick(all, layer); };
   auto getColumn = [&](Value all, int64_t column) {
-    return squeeze(b, b.slice(all, 2, column, 1), 2);
+    return pick(all, column, 2);
   };
   auto activate = [&](Value x, int64_t role) {
     if (layers.activate)
@@ -225,9 +222,6 @@ void LayerBuilder::step(Value inputs, Value weights, int64_t layer,
 
 std::pair<Value, Value> LayerBuilder::unroll(Value inputs, Value weights,
                                              int64_t layer) {
-  auto pick = [&](Value all, int64_t i) {
-    return squeeze(b, b.slice(all, 0, i, 1), 0);
-  };
   Value hidden = pick(getFirst(layers.hidden, outputs), layer);
   Value memory = pick(getFirst(layers.memory, units), layer);
   weights = pick(weights, layer);

@@ -30,7 +30,7 @@ static Value take(NodeBuilder &b, Value input, int64_t axis,
     shape[axis] = count;
     return b.reshape(b.broadcast(input, split), shape);
   }
-  HostTensor table(count, b.getBuilder().getI32Type());
+  HostTensor table(count, b.getI32());
   llvm::copy(positions, table.getValues<int32_t>().begin());
   return b.gather(input, b.constant(table), axis);
 }

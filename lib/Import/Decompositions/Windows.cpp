@@ -11,10 +11,10 @@ static bool expectWindow(NodeBuilder &b, const Window &window) {
          b.expectLengths("dilations", window.dilations, 1);
 }
 
-void WindowAxis::padSame(int64_t length, bool oddFirst) {
+void WindowAxis::padSame(int64_t length) {
   int64_t total = std::max<int64_t>(
       roundUp(length, stride) - stride + getSpan() - length, 0);
-  before = (total + (oddFirst ? 1 : 0)) / 2;
+  before = total / 2;
   after = total - before;
 }
 

@@ -21,7 +21,7 @@ static Value importNeg(Node &n) {
 
 static Value importAbs(Node &n) {
   Value x = n.input();
-  if (getElementType(x).isUnsignedInteger())
+  if (n.inputs[0].type.kind == DataType::Unsigned)
     return x;
   return getElementType(x).isF32() ? n.unary(Function::Abs, x)
                                    : n.binary(Operator::Max, x, importNeg(n));
@@ -104,7 +104,7 @@ static Value importMish(Node &n) {
 
 static Value importReciprocal(Node &n) {
   Value x = n.floatInput();
-  return n.binary(Operator::Div, n.scalar(1, x), x);
+  return n.div(n.scalar(1, x), x);
 }
 
 static Value softsign(Node &n, Value x) {

@@ -66,9 +66,8 @@ static Value getScores(Node &n, Value queries, Value keys) {
 
 /// Returns `count` integers from `first`, along `axis` of the scores.
 static Value getPositions(Node &n, int64_t first, int64_t count, int64_t axis) {
-  return n.alongAxis(
-      makeIntegerRange(n, first, first + count, 1, n.getBuilder().getI32Type()),
-      axis, 4);
+  return n.alongAxis(makeIntegerRange(n, first, first + count, 1, n.getI32()),
+                     axis, 4);
 }
 
 /// Returns `scores`, with minus infinity where `keep` is zero.
@@ -127,8 +126,9 @@ static Value importAttention(Node &n) {
 
   Value scores = getScores(n, queries, keys);
   Value products = scores;
+  Value capped;
   if (float cap = n.getFloat("softcap", 0); cap > 0)
-    scores =
+    capped = scores =
         n.mul(n.unary(Function::Tanh, n.mul(scores, n.scalar(1 / cap, scores))),
               n.scalar(cap, scores));
   int64_t count = getShape(keys)[2];
@@ -158,7 +158,7 @@ static Value importAttention(Node &n) {
     weights = n.unary(Function::NanToZero, weights);
   // The fourth output is the scores at some stage. Releases of ONNX differ in
   // which of the middle two has the cap and which the mask.
-  std::array stages = {products, scores, scores, weights};
+  std::array stages = {products, capped ? capped : scores, scores, weights};
   n.moreOutputs.push_back(
       stages[n.resolveAxis(n.getInt("qk_matmul_output_mode", 0), 4)]);
   Value result =
@@ -213,7 +213,7 @@ static Value importRotaryEmbedding(Node &n) {
 //===----------------------------------------------------------------------===//
 
 static void checkWithoutCache(Node &n) {
-  if (n.countOutputs() > 1)
+  if (n.hasMoreOutputs())
     n.refuse("a cache of keys and values is not supported");
   if (n.getFlag("do_rotary"))
     n.refuse("do_rotary is not supported");

@@ -16,11 +16,8 @@ Value convc::onnx::wrapIntegers(Node &n, Value x,
   if (type.kind == DataType::Float || type.bits == 64 ||
       type.getExactType(n.getContext()))
     return x;
-  double count = std::ldexp(1, static_cast<int>(type.bits));
-  Value mask = n.scalar(count - 1, x), half = n.scalar(count / 2, x);
-  if (type.kind == DataType::Unsigned)
-    return n.binary(Operator::And, x, mask);
-  return n.sub(n.binary(Operator::And, n.add(x, half), mask), half);
+  return wrapBits(n, x, static_cast<int>(type.bits),
+                  type.kind != DataType::Unsigned);
 }
 
 template <Operator kind>
@@ -34,6 +31,8 @@ static Value importBitwiseNot(Node &n) {
 }
 
 static Value importBitShift(Node &n) {
+  if (!n.has("direction"))
+    return n.refuse("attribute 'direction' is missing");
   return n.getChoice<bool>("direction", {{"LEFT", true}, {"RIGHT", false}})
              ? importBinary<Operator::ShiftLeft>(n)
              : importBinary<Operator::ShiftRight>(n);
@@ -50,7 +49,7 @@ static Value importVariadic(Node &n) {
 
 static Value importMean(Node &n) {
   Value count = n.scalar(static_cast<double>(n.inputs.size()), n.floatInput());
-  return n.binary(Operator::Div, importVariadic<Operator::Add>(n), count);
+  return n.div(importVariadic<Operator::Add>(n), count);
 }
 
 static Value importMod(Node &n) {

@@ -119,13 +119,15 @@ static Value importTrilu(Node &n) {
 }
 
 static Value importTopK(Node &n) {
-  Extent count = !n.input(1) ? Extent(n.getInt("k"))
-                 : n.ranges.symbols.contains(n.input(1))
-                     ? n.getLengths("K", 1).front()
-                     : n.getInteger(1, "'K'");
+  Extents counts = !n.input(1) ? Extents{n.getInt("k")}
+                   : n.ranges.symbols.contains(n.input(1))
+                       ? n.getLengths("K", 1)
+                       : Extents{n.getInteger(1, "'K'")};
+  if (counts.size() != 1)
+    return n.refuse("expected one value in 'K', found {0}", counts.size());
   auto [values, positions] = findTop(
       n, n.getFlag("largest", true) ? Extreme::Greatest : Extreme::Least,
-      n.input(), getAxis(n, -1), count);
+      n.input(), getAxis(n, -1), counts.front());
   return n.setOutputs(
       {{values, n.inputs[0].type},
        {n.cast(positions, n.getI64()), DataType::of(n.getI64())}});

@@ -47,9 +47,9 @@ static Value importGemm(Node &n) {
   Value product = scale(multiply(n, a, b), "alpha");
   Value c = n.input(2);
   if (!c || n.getFloat("beta", 1) == 0)
-    return product;
+    return wrapIntegers(n, product);
   n.expectBroadcast("a bias", c, product);
-  return n.add(product, scale(c, "beta"));
+  return wrapIntegers(n, n.add(product, scale(c, "beta")));
 }
 
 ArrayRef<OperatorRow> convc::onnx::getMatrixOperators() {

@@ -45,6 +45,12 @@ public:
   /// Returns all inputs, of which none may be left out.
   SmallVector<Value> allInputs();
   int64_t countOutputs() const { return proto.output_size(); }
+  /// Returns whether an output after the first has a name.
+  bool hasMoreOutputs() const {
+    return countOutputs() > 1 &&
+           !llvm::all_of(llvm::drop_begin(proto.output()),
+                         std::mem_fn(&std::string::empty));
+  }
 
   bool has(StringRef attribute) const;
   /// Returns an attribute, or `fallback` if the node lacks it.

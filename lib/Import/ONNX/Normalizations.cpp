@@ -27,7 +27,7 @@ static Value scaleChannels(Node &n, Value x) {
 }
 
 static void checkBatchNormalization(Node &n) {
-  if (n.getFlag("training_mode") || n.countOutputs() > 1)
+  if (n.getFlag("training_mode") || n.hasMoreOutputs())
     n.refuse("training is not supported; export the model for inference");
 }
 

@@ -129,7 +129,7 @@ static Value importDynamicQuantizeLinear(Node &n) {
                    n.reduce(Reduction::Max, side, axes, /*keep=*/false));
   };
   Value above = reach(x), below = reach(n.unary(Function::Neg, x));
-  Value scale = n.binary(Operator::Div, n.add(above, below), n.scalar(255, x));
+  Value scale = n.div(n.add(above, below), n.scalar(255, x));
   // A tensor of zeros gets a scale of one.
   scale = n.add(scale, n.binary(Operator::Equal, scale, n.scalar(0, x)));
   DataType type = cantFail(DataType::get(TensorProto::UINT8));

@@ -143,7 +143,7 @@ static Value computeSums(Node &n, StringRef name, Value lhs, Value rhs) {
   if (!sums)
     return lhs;
   sums = n.unary(Function::Linear, sums, {kCodeScale * kCodeScale, 0});
-  return n.cast(n.unary(Function::Round, sums), n.getBuilder().getI32Type());
+  return n.cast(n.unary(Function::Round, sums), n.getI32());
 }
 
 /// Likewise one hexadecimal digit at a time, so that no sum outgrows the 24

@@ -20,8 +20,9 @@ static Shape getAxes(Node &n) {
 
 static Value reduce(Node &n, Reduction kind, Value x) {
   Shape axes = getAxes(n);
-  return axes.empty() ? x
-                      : n.reduce(kind, x, axes, n.getFlag("keepdims", true));
+  if (!axes.empty())
+    x = n.reduce(kind, x, axes, n.getFlag("keepdims", true));
+  return getElementType(x).isF32() ? x : wrapIntegers(n, x);
 }
 
 template <Extreme extreme>
@@ -87,8 +88,9 @@ static Value logSumExp(Node &n, Value x) {
 template <Reduction kind>
 static Value importAccumulate(Node &n) {
   int64_t axis = n.resolveAxis(n.getInteger(1, "the axis"), getRank(n.input()));
-  return accumulate(n, kind, n.input(), axis, n.getFlag("exclusive"),
-                    n.getFlag("reverse"));
+  return wrapIntegers(n,
+                      accumulate(n, kind, n.input(), axis,
+                                 n.getFlag("exclusive"), n.getFlag("reverse")));
 }
 
 template <Reduction kind>

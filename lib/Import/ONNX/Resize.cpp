@@ -43,6 +43,7 @@ struct Scaling {
   /// The old and the new length, of which those above are the maxima.
   Extent length, result;
 
+  bool isWhole() const { return start == 0 && end == 1; }
   double getScale() const { return over / under; }
   /// Returns `x` as precisely as the scale is known. The float 0.6 stands for
   /// 3/5, so 3 divided by it must be 5.
@@ -238,7 +239,7 @@ static RangedAxis locateRanged(Node &n, const Scaling &scaling,
   else if (mode == Coordinates::AlignCorners)
     own = {scaling.axis, count, (from - 1) * 2, 0, (count - 1).max(1) * 2};
   if (mode == Coordinates::Crop || n.getFlag("antialias"))
-    n.expectFixed(from * count);
+    n.expectFixed(from.isConstant() ? count : from);
 
   if (rounding == Rounding::HalfDown || rounding == Rounding::HalfUp)
     own.offset =
@@ -260,7 +261,7 @@ static Value resizeFixed(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
   SmallVector<ResizedAxis> exact, nearest;
   SmallVector<double> stretches;
   for (const Scaling &scaling : scalings) {
-    if (scaling.getScale() == 1 && scaling.start == 0 && scaling.end == 1)
+    if (scaling.getScale() == 1 && scaling.isWhole())
       continue;
     exact.push_back({scaling.axis});
     nearest.push_back({scaling.axis});
@@ -299,7 +300,8 @@ static Value resize(Node &n, ArrayRef<Scaling> scalings, Coordinates mode,
       resizeFixed(n, llvm::filter_to_vector(scalings, isFixed), mode, rounding);
   std::optional<Filter> filter = getFilter(n);
   for (const Scaling &own : scalings) {
-    bool isKept = own.isRounded ? own.over == 1 : own.length == own.result;
+    bool isKept = (own.isRounded ? own.over == 1 : own.length == own.result) &&
+                  own.isWhole();
     if (isFixed(own) || isKept || n.hasFailed())
       continue;
     RangedAxis axis = locateRanged(

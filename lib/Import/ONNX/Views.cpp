@@ -34,6 +34,8 @@ static Value importSqueeze(Node &n) {
 }
 
 static Value importUnsqueeze(Node &n) {
+  if (!n.input(1) && !n.has("axes"))
+    return n.refuse("'axes' is missing");
   Extents shape = n.getExtents(n.input());
   Shape axes = n.getInts("axes", 1);
   axes = n.resolveAxes(axes, std::ssize(shape) + std::ssize(axes));

@@ -130,7 +130,8 @@ Value Ranges::mask(NodeBuilder &b, Value tensor, ArrayRef<int64_t> axes,
     if (b.hasFailed() || own[axis].isConstant())
       continue;
     SmallVector<Placement> found;
-    if (!own[axis].isCounted() && !std::isnan(fill) &&
+    // Until a constant has its mask, its readers would seem to be constants.
+    if (!own[axis].isCounted() && !std::isnan(fill) && b.isVariable(tensor) &&
         place({tensor, axis, fill}, found)) {
       for (const Placement &placement : found) {
         markMasked(placement.tensor, placement.axis, placement.fill);

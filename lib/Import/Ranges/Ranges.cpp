@@ -107,12 +107,17 @@ Value Ranges::getMask(NodeBuilder &b, Extent extent, int64_t length) {
 // Ports
 //===----------------------------------------------------------------------===//
 
-Value Ranges::addInput(NodeBuilder &b, Value argument,
-                       ArrayRef<int64_t> dimensions) {
-  Extents own = get(argument);
+Extents Ranges::getDeclared(Value input, ArrayRef<int64_t> dimensions) const {
+  Extents own = get(input);
   for (auto [extent, dimension] : llvm::zip_equal(own, dimensions))
     if (dimension >= 0)
       extent = pool->getLength(dimension);
+  return own;
+}
+
+Value Ranges::addInput(NodeBuilder &b, Value argument,
+                       ArrayRef<int64_t> dimensions) {
+  Extents own = getDeclared(argument, dimensions);
   sizes.inputs.emplace_back(dimensions);
   if (areConstant(own))
     return argument;

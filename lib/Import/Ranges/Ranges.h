@@ -70,8 +70,10 @@ public:
   // Ports
   //===--------------------------------------------------------------------===//
 
-  /// Returns the tensor that the dense `argument` holds. `dimensions` has the
-  /// dimension of each axis, or -1.
+  /// Returns the extents of `input`. `dimensions` has the dimension of each
+  /// axis, or -1.
+  Extents getDeclared(Value input, ArrayRef<int64_t> dimensions) const;
+  /// Returns the tensor that the dense `argument` holds.
   Value addInput(NodeBuilder &b, Value argument, ArrayRef<int64_t> dimensions);
   /// Returns the next output, made dense.
   Value addOutput(NodeBuilder &b, Value result);

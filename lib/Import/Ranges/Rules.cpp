@@ -41,7 +41,7 @@ private:
   Value average(Pool2DOp pool, ArrayRef<Extent> extents);
   Value reduce(ReduceOp reduction);
   Value normalize(NormalizeOp norm);
-  Value multiplyMatrices(bool isTransposed);
+  Value multiplyMatrices();
   Value reshape();
   Value pad(PadOp pad);
   Value gather(GatherOp gather);
@@ -246,10 +246,10 @@ Value Rule::normalize(NormalizeOp norm) {
 }
 
 /// The right operand has its columns first if it `isTransposed`.
-Value Rule::multiplyMatrices(bool isTransposed) {
+Value Rule::multiplyMatrices() {
   Extents rhs = getExtents(1), extents = broadcast(op->getOperands(), 2);
-  int64_t sumAxis = std::ssize(rhs) - (isTransposed ? 1 : 2);
-  extents.append({input.end()[-2], rhs.end()[isTransposed ? -2 : -1]});
+  int64_t sumAxis = std::ssize(rhs) - 2;
+  extents.append({input.end()[-2], rhs.back()});
   if (b.expectEqual("terms in a sum", input.back(), rhs[sumAxis]) &&
       isRanged(input.back())) {
     mask(0, std::ssize(input) - 1, 0);
@@ -364,8 +364,7 @@ Value Rule::concat(ConcatOp concat) {
 
 Value Rule::apply() {
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<ElementwiseOp, MapOp>(
-          [&](auto) { return give(broadcast(op->getOperands())); })
+      .Case([&](ElementwiseOp) { return give(broadcast(op->getOperands())); })
       .Case([&](BatchNormOp) {
         expectFixed(input, kC, 1);
         return give(input);
@@ -374,9 +373,8 @@ Value Rule::apply() {
       .Case([&](Pool2DOp own) { return pool(own); })
       .Case([&](ReduceOp reduction) { return reduce(reduction); })
       .Case([&](NormalizeOp norm) { return normalize(norm); })
-      .Case<MatMulOp, ContractOp>(
-          [&](auto) { return multiplyMatrices(isa<ContractOp>(op)); })
-      .Case<TopKOp, SuppressOp>([&](auto) {
+      .Case([&](MatMulOp) { return multiplyMatrices(); })
+      .Case([&](SuppressOp) {
         expectFixed(input, 1, 1);
         return give({input[0], getShape(result)[1]});
       })
@@ -394,10 +392,6 @@ Value Rule::apply() {
           else
             b.expectFixed(from);
         return give(extents);
-      })
-      .Case([&](RollOp roll) {
-        expectFixed(input, roll.getAxisAttr().getInt(), 1);
-        return give(input);
       })
       .Case([&](UnfoldOp unfold) {
         int64_t axis = unfold.getAxisAttr().getInt(),

@@ -165,9 +165,11 @@ Maybe Element::reduce(ReduceOp reduction) const {
                                            : Operator::Mul;
   const auto &[numerators, denominator] = operands.front();
   Maybe total = Fraction(numerators.front(), denominator);
-  for (Extent next : llvm::drop_begin(numerators))
-    if (total && total->second <= kMaxDenominator)
-      total = combine(join, *total, {next, denominator}, /*isFloat=*/false);
+  for (Extent next : llvm::drop_begin(numerators)) {
+    if (!total || total->second > kMaxDenominator)
+      return std::nullopt;
+    total = combine(join, *total, {next, denominator}, /*isFloat=*/false);
+  }
   return total;
 }
 

@@ -59,7 +59,9 @@ static Results convertCast(Node &node) {
     input = isZero(node, isZero(node, input));
   else if (getElementType(input).isF32() && output.type.isInteger())
     return {saturate(node, input)};
-  return {node.cast(input, node.getOutputType())};
+  Value result = node.cast(input, node.getOutputType());
+  bool isShort = output.type.isInteger() && output.bits == 16;
+  return {isShort ? wrapBits(node, result, 16, /*isSigned=*/true) : result};
 }
 
 //===----------------------------------------------------------------------===//

@@ -65,7 +65,7 @@ struct Shared {
   /// then only checked.
   bool hasStopped = false;
   /// The graphs that have been called, which keep their constants.
-  DenseMap<int32_t, std::unique_ptr<Importer>> graphs;
+  std::map<int32_t, std::unique_ptr<Importer>> graphs;
   /// The calls in progress, and the operators that all calls have expanded to.
   int64_t depth = 0, expanded = 0;
 };

@@ -36,7 +36,7 @@ using ImportGraph = function_ref<SmallVector<Value>(graph::GraphBuilder &,
                                                     int32_t, ArrayRef<Value>)>;
 
 /// Gives a converter the inputs and options of an operator, and builds at its
-/// location. This is the one place that quantises and dequantises.
+/// location.
 class Node : public NodeBuilder {
 public:
   Node(const NodeBuilder &builder, const Operator &op, Domain domain,

@@ -76,7 +76,7 @@ static Results convertL2Normalization(Node &node) {
                           /*keep=*/true);
   Value norm = node.unary(Function::Sqrt, sum);
   norm = node.binary(graph::Operator::Max, norm, node.scalar(kLeastNorm, norm));
-  return {node.binary(graph::Operator::Div, input, norm)};
+  return {node.div(input, norm)};
 }
 
 static Results convertLocalResponseNormalization(Node &node) {

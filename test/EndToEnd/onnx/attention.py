@@ -14,6 +14,8 @@ def add_attention(g):
     g.case("Attention", q, k, v)
     g.case("Attention", q, k, v, g.feed(keep), scale=0.2)
     g.case("Attention", q, k, v, g.random(5, 7), is_causal=1, softcap=2.0)
+    capped = {"softcap": 2.0, "qk_matmul_output_mode": 1, "outputs": 4}
+    g.outputs.append(g.node("Attention", q, k, v, g.random(5, 7), **capped)[3])
     past = g.input(2, 2, 3, 8), g.input(2, 2, 3, 6)
     g.case("Attention", q, k, v, "", *past, outputs=3, is_causal=1)
     flat = g.input(2, 5, 16), g.input(2, 7, 8), g.input(2, 7, 12)

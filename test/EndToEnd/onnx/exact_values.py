@@ -63,6 +63,21 @@ def add_integers(g):
     g.expect("sums", sums, (I64(codes[0]) @ I64(weights))[..., None, None])
 
 
+def add_unsigned(g):
+    def expect(label, tensor, values):
+        g.expect(label, g.node("Cast", tensor, to=TensorProto.INT64), values)
+
+    halves = g.feed(I64([[2**31, 2**31 + 3]]))
+    x = g.node("Cast", halves, to=TensorProto.UINT32)
+    expect("absolute", g.node("Abs", x), [[2**31, 2**31 + 3]])
+    expect("short", g.node("Abs", g.node("Cast", x, to=TensorProto.UINT16)), [[0, 3]])
+    for kind, total in ("Sum", 3), ("L1", 3), ("Prod", 2**31), ("SumSquare", 9):
+        expect(kind, g.node(f"Reduce{kind}", x), [[total]])
+    expect("running sum", g.node("CumSum", x, I64(1)), [[2**31, 3]])
+    expect("product", g.node("Gemm", x, np.uint32([[1], [1]])), [[3]])
+    expect("bias", g.node("Gemm", x, np.uint32([[1, 1], [0, 0]]), x), [[0, 3]])
+
+
 def add_booleans(g):
     truths = np.uint8([0, 1, 2, 128, 255, 0])
     others = np.uint8([0, 255, 1, 3, 0, 64])
@@ -137,8 +152,8 @@ def add_indices(g):
 
 for folded in False, True:
     g = ExactGraph(folded=folded)
-    for add in add_integers, add_booleans, add_halves, add_indices:
-        add(g)
     if folded:
         add_ranges(g)
+    for add in add_integers, add_unsigned, add_booleans, add_halves, add_indices:
+        add(g)
     g.check(*sys.argv[1:])

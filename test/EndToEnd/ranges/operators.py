@@ -2,12 +2,14 @@
 # RUN: %python %s
 """Operators are right along ranged axes, with no race and no stale element."""
 
+import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper
 
-from ranged import Ranged
+from ranged import Ranged, run_all
 
 END = 2**63 - 1
 
@@ -229,7 +231,27 @@ class Views(unittest.TestCase):
         one = helper.make_tensor("one", TensorProto.FLOAT, [1], [1])
         g.case("ConstantOfShape", g.lengths(half, g.length(x, 2)), value=one)
         g.case("Range", np.int64(3), g.node("Size", x), np.int64(7))
+        lengths = g.node("Cast", g.node("Shape", x), to=TensorProto.FLOAT)
+        g.case("ReduceMax", g.node("Div", lengths, np.float32(1333)))
         g.check()
+
+    def test_a_sum_of_constants_varies(self):
+        g = Ranged(N=range(1, 9))
+        x = g.input("N")
+        ones = g.node("Expand", np.float32(0.125), g.node("Shape", x))
+        g.case("Clip", x, "", g.node("ReduceSum", ones, keepdims=0))
+        g.check()
+
+    def test_a_given_value_keeps_its_range(self):
+        g = Ranged(T=range(2, 9))
+        x = g.input(1, "T")
+        mask = g.input(1, "T", make=lambda shape: np.ones(shape, np.float32))
+        g.case("Div", g.node("Mul", x, mask), g.node("ReduceSum", mask))
+        runs = [[g.random(1, length)] for length in (8, 2, 5)]
+        with tempfile.TemporaryDirectory() as folder:
+            _, plan = g.compile(Path(folder), "--input-value", f"{mask}=1")
+            for (given,), (found,) in zip(runs, run_all(plan, runs), strict=True):
+                np.testing.assert_allclose(found, given / given.size, rtol=1e-5)
 
 
 class Refusals(unittest.TestCase):
@@ -260,6 +282,20 @@ class Refusals(unittest.TestCase):
         g = Ranged(T=range(4, 9))
         g.case("EyeLike", g.input(3, "T"), name="eye")
         self.assertRegex(g.refuse(), "'eye' .* an axis of 4 to 8 elements")
+
+    def test_a_crop(self):
+        g = Ranged(H=range(4, 9))
+        operands = g.input(1, 1, "H", 4), [0, 0, 0.25, 0, 1, 1, 0.75, 1], [1.0] * 4
+        mode = {"coordinate_transformation_mode": "tf_crop_and_resize"}
+        g.case("Resize", *operands, name="crop", **mode)
+        self.assertRegex(g.refuse(), "'crop' .* an axis of 4 to 8 elements")
+
+    def test_a_count_that_is_no_integer(self):
+        g = Ranged(T=range(4, 9))
+        x = g.input("T")
+        length = g.node("Cast", g.node("Shape", x), to=TensorProto.FLOAT)
+        g.case("TopK", x, g.node("Div", length, np.float32(2)), outputs=2, name="top")
+        self.assertRegex(g.refuse(), "'top' .*'K'")
 
     def test_one_name_is_one_dimension(self):
         g = Ranged(T=range(4, 9))

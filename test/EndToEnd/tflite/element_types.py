@@ -44,6 +44,8 @@ for x in feed(m, floats), m.constant(floats):
 x = feed(m, np.float32([np.nan, 2**63, -(2**63), 2**63 - 2**39]))
 m.output(*(m.op("CAST", x, dtype=dtype) for dtype in INTEGERS))
 m.output(m.op("CAST", feed(m, np.int32([-1, 256, 300])), dtype=np.uint8))
+shorts = m.op("CAST", feed(m, np.int32([-1, 40000, -70000])), dtype=np.int16)
+m.output(m.op("CAST", shorts, dtype=np.int32))
 check_equal(m, "casts")
 
 m = Model()

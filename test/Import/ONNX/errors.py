@@ -52,6 +52,10 @@ refuse("y = Conv<pads = [1, 1]>(x, w)")
 refuse("y = Conv<kernel_shape = [3, 3]>(x, w)")
 # CHECK: (Conv): expected attribute 'group' to be INT, found FLOAT
 refuse("y = Conv<group = 1.0>(x, w)")
+# CHECK: (BitShift): {{.*}}'direction'
+refuse("y = BitShift(x, x)", x="uint8[2]", y="uint8")
+# CHECK: (Unsqueeze): {{.*}}'axes'
+refuse("y = Unsqueeze(x)")
 # CHECK: (Softmax): axis 4 is out of range for a tensor of rank 4
 refuse("y = Softmax<axis = 4>(x)")
 # CHECK: (Reshape): cannot reshape 1x2x4x4 to 5x-1
@@ -105,6 +109,9 @@ refuse("y = LSTM(x, w, r)", "float[2,1,4]", constants=", float[1,4,1] r = {1, 2,
 # CHECK-COUNT-2: training is not supported
 refuse("y = BatchNormalization<training_mode = 1>(x, w, w, w, w)")
 refuse("y = Dropout(x, , t)", constants=", bool t = {1}")
+# Outputs without names are absent, so this gets as far as its operands.
+# CHECK: (BatchNormalization): expected {{.*}}1x2x1x1
+refuse('y, "", "" = BatchNormalization(x, w, w, w, w)', opset=15)
 # CHECK: (Resize): mode 'area' is not supported; expected one of nearest, linear
 halves = ", float[4] s = {1, 1, 0.5, 0.5}"
 refuse('y = Resize<mode = "area">(x, , s)', constants=halves)

@@ -136,6 +136,12 @@ refuse(x={"shape": [1, 4, 4, 3]})
 # CHECK: node 'y' (CONV_2D){{.*}}expected 2 input channels {{.*}}, found 3
 refuse(x={"shape": [4, 4, 2]})
 # CHECK: node 'y' (CONV_2D){{.*}}expected an input of rank 4, found 4x4x2
+loop = {"condition_graph": 2**31 - 1, "body_graph": 2**31 - 1}
+refuse(
+    codes=[{"code": "WHILE"}],
+    op={"inputs": [0], "options_type": "WhileOptions", "options": loop},
+)
+# CHECK: node 'y' (WHILE){{.*}}2147483647
 refuse(
     codes=[{"code": "RESHAPE"}],
     x={"shape": [2], "type": "INT32"},
