@@ -133,16 +133,21 @@ static void adapt(Section &section, const Backend &backend) {
 /// If `section` was tuned for the native target of a device that is here, gives
 /// it today's. The convc that wrote it may have known less of the device, such
 /// as its matrix unit or its costs, and would lose to an untuned plan.
-static void updateTarget(Section &section, const Backend &backend) {
-  for (const runtime::DeviceInfo &device : runtime::listDevices(backend.id)) {
+static llvm::Error updateTarget(Section &section, CompileOptions options) {
+  for (const runtime::DeviceInfo &device :
+       runtime::listDevices(options.backend->id)) {
     if (device.name != section.target.name)
       continue;
     int64_t limit = section.target.maxWorkgroupSize;
-    section.target = getNativeTarget(device);
+    options.device = std::to_string(device.index);
+    if (llvm::Error error = chooseTarget(options).moveInto(section.target))
+      return error;
     if (device.hasKernelLimits)
       section.target.maxWorkgroupSize =
           std::min(section.target.maxWorkgroupSize, limit);
+    break;
   }
+  return llvm::Error::success();
 }
 
 /// Returns the one section of the database that applies, if there is one.
@@ -174,7 +179,8 @@ readSection(const CompileOptions &options) {
   if (section.target.backend != options.backend->name)
     adapt(section, *options.backend);
   else if (!options.namesProfile())
-    updateTarget(section, *options.backend);
+    if (llvm::Error error = updateTarget(section, options))
+      return error;
   return section;
 }
 

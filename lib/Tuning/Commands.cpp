@@ -3,6 +3,7 @@
 #include "convc/Tuning/Commands.h"
 
 #include "convc/Driver/Output.h"
+#include "convc/Support/Diagnostics.h"
 #include "convc/Tuning/Fit.h"
 
 using namespace convc;
@@ -10,6 +11,9 @@ using namespace convc::tuning;
 
 LogicalResult tuning::runMerge(ArrayRef<std::string> databases,
                                StringRef output) {
+  if (output == "-")
+    return report(makeError(
+        "-o must name a file, since the databases are merged into it"));
   std::vector<Section> sections;
   for (const std::string &path : databases) {
     Expected<Database> database = Database::read(path);

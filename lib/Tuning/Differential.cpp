@@ -32,7 +32,8 @@ static mlir::OwningOpRef<ModuleOp> parse(StringRef model,
 }
 
 /// Returns whether `schedule` computes `kernel` rightly, or false if the driver
-/// allows it too small a work-group. A wrong result is an error.
+/// allows it too small a work-group, or the host has no reference. A wrong
+/// result is an error.
 static Expected<bool> run(Worker &worker, const KernelCopy &kernel,
                           const std::string &schedule,
                           const Surroundings &surroundings) {
@@ -54,15 +55,11 @@ static Expected<bool> run(Worker &worker, const KernelCopy &kernel,
     return error;
   if (llvm::Error error = worker.time({1, 1}, deadline).takeError())
     return error;
-  protocol::Sketch found = {};
-  for (size_t result : llvm::seq(kernel.results)) {
-    Expected<protocol::Sketch> own = worker.sketch(result, deadline);
-    if (!own)
-      return own.takeError();
-    addSketch(found, *own);
-  }
+  Expected<protocol::Sketch> found = worker.sketch(0, kernel.results, deadline);
+  if (!found)
+    return found.takeError();
   std::optional<protocol::Sketch> expected = computeReference(kernel);
-  if (expected && !agree(kernel, found, *expected))
+  if (expected && !agree(kernel, *found, *expected))
     return makeError("its result differs from the host's");
   return expected.has_value();
 }

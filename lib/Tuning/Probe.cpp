@@ -227,7 +227,9 @@ tuning::computeReference(const KernelCopy &kernel) {
   for (auto [seed, input] : llvm::enumerate(clone.getInputs())) {
     HostTensor noise(getShape(input), getElementType(input));
     MutableArrayRef<char> bytes = noise.getBytes();
-    protocol::fillPattern(bytes, noise.getElementType().isF32(), seed);
+    if (Type type = noise.getElementType();
+        !type.isInteger(32) && !type.isInteger(64))
+      protocol::fillPattern(bytes, type.isF32(), seed);
     evaluator.bind(input, noise);
   }
   protocol::Sketch sum = {};
@@ -235,15 +237,11 @@ tuning::computeReference(const KernelCopy &kernel) {
     std::optional<HostTensor> value = evaluator.get(result);
     if (!value)
       return std::nullopt;
-    addSketch(sum, protocol::makeSketch(value->size(), [&](int64_t i) {
-                return value->get(i);
-              }));
+    protocol::addSketch(
+        sum, protocol::makeSketch(value->size(),
+                                  [&](int64_t i) { return value->get(i); }));
   }
   return sum;
-}
-
-void tuning::addSketch(protocol::Sketch &sum, const protocol::Sketch &term) {
-  std::ranges::transform(sum, term, sum.begin(), std::plus());
 }
 
 bool tuning::agree(const KernelCopy &kernel, const protocol::Sketch &found,

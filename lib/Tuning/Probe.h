@@ -67,8 +67,6 @@ Expected<Probe> buildProbe(const KernelCopy &kernel,
 /// the host can compute them cheaply.
 std::optional<protocol::Sketch> computeReference(const KernelCopy &kernel);
 
-/// Adds `term` to `sum`.
-void addSketch(protocol::Sketch &sum, const protocol::Sketch &term);
 /// Returns whether two results of `kernel` differ by no more than rounding.
 bool agree(const KernelCopy &kernel, const protocol::Sketch &found,
            const protocol::Sketch &expected);

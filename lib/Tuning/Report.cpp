@@ -87,7 +87,7 @@ LogicalResult tuning::runReport(const CompileOptions &options,
     return report(llvm::createFileError(folder, code));
   llvm::scope_exit remove(
       [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
-  catchInterrupts();
+  InterruptScope interrupts;
   FailureOr<std::vector<Runner>> runners = reported(
       connect(options.runners, getSelector(*options.backend, options.device),
               now() + kConnectSeconds));

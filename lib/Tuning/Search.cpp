@@ -94,18 +94,14 @@ llvm::Error Search::check(Job &job, Worker &worker) {
     Trial::Entrant &entrant = trial.entrants[i];
     if (entrant.microseconds >= trial.record)
       break;
-    protocol::Sketch found = {};
-    for (size_t result : llvm::seq(kernel.results)) {
-      Expected<protocol::Sketch> own =
-          worker.sketch(i * kernel.results + result, getTimeout());
-      if (!own)
-        return own.takeError();
-      addSketch(found, *own);
-    }
+    Expected<protocol::Sketch> found =
+        worker.sketch(i * kernel.results, kernel.results, getTimeout());
+    if (!found)
+      return found.takeError();
     // Without a host reference, the cost model's choice is taken to be right.
     if (!trial.expected)
-      trial.expected = found;
-    entrant.isChecked = agree(kernel, found, *trial.expected);
+      trial.expected = *found;
+    entrant.isChecked = agree(kernel, *found, *trial.expected);
     if (entrant.isChecked)
       trial.record = entrant.microseconds;
     else

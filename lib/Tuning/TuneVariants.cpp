@@ -20,8 +20,10 @@ static Expected<Section> findKnown(const CompileOptions &options,
                                    const runtime::DeviceInfo &device) {
   if (llvm::Error error = checkBackend(device, *options.backend))
     return error;
-  Expected<Target> target =
-      options.namesProfile() ? chooseTarget(options) : getNativeTarget(device);
+  // Only this machine's device can have its cores tried.
+  Expected<Target> target = options.namesProfile() || options.runners.empty()
+                                ? chooseTarget(options)
+                                : getNativeTarget(device);
   if (!target)
     return target.takeError();
   Expected<Database> database = options.database.empty()
@@ -102,7 +104,7 @@ FailureOr<std::vector<Setup>>
 tuning::tuneVariants(ArrayRef<CompileOptions> variants) {
   const CompileOptions &first = variants.front();
   double start = now();
-  catchInterrupts();
+  InterruptScope interrupts;
   // Once for all variants: connecting would fail after an interrupt, which is
   // to leave a plan of what has been found.
   FailureOr<std::vector<Runner>> runners =

@@ -35,9 +35,15 @@ double tuning::now() {
       .count();
 }
 
-void tuning::catchInterrupts() {
-  for (int signal : {SIGINT, SIGTERM})
-    std::signal(signal, [](int) { interrupted = true; });
+static void noteInterrupt(int) { interrupted = true; }
+
+InterruptScope::InterruptScope()
+    : onInterrupt(std::signal(SIGINT, noteInterrupt)),
+      onTerminate(std::signal(SIGTERM, noteInterrupt)) {}
+
+InterruptScope::~InterruptScope() {
+  std::signal(SIGINT, onInterrupt);
+  std::signal(SIGTERM, onTerminate);
 }
 
 bool tuning::isInterrupted() { return interrupted; }
@@ -197,6 +203,8 @@ static llvm::Error parseDevice(StringRef text, Runner &runner) {
       in.mapOptional("max_image_reads", device.maxImageReads) &&
       in.mapOptional("max_image_writes", device.maxImageWrites) &&
       in.mapOptional("int64", device.hasInt64) &&
+      in.mapOptional("platform", device.platform) &&
+      in.mapOptional("clock_mhz", device.clockMHz) &&
       in.mapOptional("backend", backend) &&
       in.map("host_cores", runner.hostCores)) {
     for (schema::Backend each : schema::EnumValuesBackend())
@@ -270,14 +278,19 @@ Expected<double> Worker::time(Repeats repeats, double deadline) {
   return times->front();
 }
 
-Expected<Sketch> Worker::sketch(uint64_t output, double deadline) {
-  Expected<std::string> reply = call(Kind::Sketch, encode(output), deadline);
-  if (!reply)
-    return reply.takeError();
-  Sketch sketch;
-  if (!decode(*reply, sketch))
-    return fail("the worker's sketch is garbled");
-  return sketch;
+Expected<Sketch> Worker::sketch(uint64_t first, uint64_t count,
+                                double deadline) {
+  Sketch sum = {};
+  for (uint64_t output = first; output < first + count; ++output) {
+    Expected<std::string> reply = call(Kind::Sketch, encode(output), deadline);
+    if (!reply)
+      return reply.takeError();
+    Sketch term;
+    if (!decode(*reply, term))
+      return fail("the worker's sketch is garbled");
+    addSketch(sum, term);
+  }
+  return sum;
 }
 
 //===----------------------------------------------------------------------===//

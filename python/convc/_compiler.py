@@ -26,7 +26,7 @@ def _run(model: FileName, output: FileName, options: Mapping[str, Option]) -> by
     with tempfile.TemporaryDirectory() as folder:
         texts: dict[str, Option] = {}
         for name, value in values.items():
-            texts[name] = int(value) if isinstance(value, bool) else value
+            texts[name] = int(value) if isinstance(value, bool | np.bool_) else value
             if np.asarray(value).ndim > 0:
                 file = texts[name] = Path(folder, f"{len(texts)}.npy")
                 np.save(file, np.asarray(value))

@@ -116,3 +116,5 @@ assert "would overwrite" in build("./a.plan", "--tune", 5, *mock(), status=1)
 assert "cannot write" in build("no/folder.json", "--tune", 5, *mock(), status=1)
 for flags in [["--tune", "0"], ["--tune", "nan"], ["--runner", "env"]]:
     build(FIXTURE, *flags, status=2)
+
+assert "must name a file" in convc("merge-tuning", "db.json", "-o", "-", status=1)

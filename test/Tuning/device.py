@@ -21,3 +21,16 @@ pairs = [e for e in read_layers().values() if e["kernel"].count("graph.conv2d") 
 assert sorted("local" in entry["kernel"] for entry in pairs) == [False, True]
 check_replay(model=PAIR)
 assert "matches" in convc("verify", PAIR, "--tuning-db", "db.json")
+
+# A worker leaves wide integers zero, and so must the reference.
+Path("sum.mlir").write_text("""
+!codes = tensor<1x8x8x8xi8>
+!sums = tensor<1x8x8x8xi32>
+func.func @main(%x: !codes, %r: !sums) -> !sums {
+  %w = graph.constant dense<3> : tensor<8x8x1x1xi8>
+  %s = graph.conv2d %x, %w : (!codes, tensor<8x8x1x1xi8>) -> !sums
+  %y = graph.binary add %s, %r : (!sums, !sums) -> !sums
+  return %y : !sums
+}""")
+log = finish(start(model="sum.mlir", database="sum.json", seconds=8))
+assert "wrong" not in log, log

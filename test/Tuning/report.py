@@ -11,6 +11,7 @@ from tuning import MODEL, convc, mock
 log = convc("report", "--runner", "env", "--tune", "8", "-o", "report.json")
 report = json.loads(Path("report.json").read_text())["report"]
 assert report["device"]["name"] in log and not report["failed"], report
+assert report["device"]["platform"] and report["device"]["clock_mhz"] > 0, report
 assert {kind.split()[1] for kind in report["passed"]} == {"f32", "f16", "int8"}, report
 assert any(time["microseconds"] > 0 for time in report["benchmark"].values()), report
 convc("compile", MODEL, "-o", "plan", "--target", "report.json")

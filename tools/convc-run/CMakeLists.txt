@@ -5,6 +5,5 @@ add_executable(convc-run
   Report.cpp
   Serve.cpp
   StagedFiles.cpp)
-target_compile_definitions(convc-run PRIVATE CONVC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(convc-run PRIVATE ConvcNpy ConvcRuntime
   ConvcTemporaryFile)

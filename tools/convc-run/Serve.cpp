@@ -50,6 +50,8 @@ std::string Server::open(const std::string &selector) {
   const runtime::DeviceInfo &info = runtime::getInfo(device.get());
   nlohmann::ordered_json json = {
       {"name", info.name},
+      {"platform", info.platform},
+      {"clock_mhz", info.clockMHz},
       {"vendor", info.vendor},
       {"version", info.version},
       {"driver", info.driver},

@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
     if (options.help)
       std::fputs(getHelp(), stdout);
     else if (options.version)
-      std::puts("convc-run " CONVC_VERSION);
+      std::printf("convc-run %s\n", convc_version());
     else if (options.serve)
       serve();
     else

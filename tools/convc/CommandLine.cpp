@@ -55,13 +55,14 @@ struct CommandLine {
                          "List the devices and the built-in targets"};
   cl::SubCommand merge{"merge-tuning", "Merge tuning databases"};
   cl::SubCommand fit{"fit", "Fit a profile's cost model to tuning databases"};
-  cl::SubCommand survey{"report", "Test and time a device, for a bug report"};
+  cl::SubCommand deviceReport{"report",
+                              "Test and time a device, for a bug report"};
 
   cl::SubCommandGroup compilers{&compile, &verify};
-  cl::SubCommandGroup deviceUsers{&compile, &verify, &devices, &survey};
-  cl::SubCommandGroup tuners{&compile, &verify, &survey};
+  cl::SubCommandGroup deviceUsers{&compile, &verify, &devices, &deviceReport};
+  cl::SubCommandGroup tuners{&compile, &verify, &deviceReport};
   cl::SubCommandGroup reporters{&inspect, &devices};
-  cl::SubCommandGroup writers{&compile, &merge, &fit, &survey};
+  cl::SubCommandGroup writers{&compile, &merge, &fit, &deviceReport};
   cl::SubCommandGroup databaseReaders{&merge, &fit};
   cl::sub compiling{compilers};
 
@@ -212,7 +213,7 @@ Expected<CompileOptions> CommandLine::getCompileOptions() const {
       (std::isnan(tune.getValue()) || tune <= 0 || tune > 1e6))
     return llvm::createStringError(
         "--tune needs a positive number of seconds, up to a million");
-  if (!runners.empty() && tune == 0 && !survey)
+  if (!runners.empty() && tune == 0 && !deviceReport)
     return llvm::createStringError("--runner needs --tune");
 
   int64_t bits = weights.empty() ? 0 : weights == "int8" ? 8 : 4;
@@ -274,14 +275,14 @@ static ExitStatus run(const CommandLine &line) {
   if (line.fit)
     return getStatus(tuning::runFit(llvm::to_vector(line.databases), line.start,
                                     line.output));
-  if (!line.compile && !line.verify && !line.survey)
+  if (!line.compile && !line.verify && !line.deviceReport)
     return reportUsage(llvm::createStringError(
         "expected compile, verify, inspect, devices, "
         "merge-tuning, fit or report; see convc --help"));
   Expected<CompileOptions> options = line.getCompileOptions();
   if (!options)
     return reportUsage(options.takeError());
-  if (line.survey) {
+  if (line.deviceReport) {
     if (options->tuneSeconds == 0)
       options->tuneSeconds = kReportSeconds;
     return getStatus(tuning::runReport(*options, line.output));
@@ -299,7 +300,7 @@ ExitStatus convc::runCommandLine(int argc, char **argv) {
       option->setHiddenFlag(cl::ReallyHidden);
   CommandLine line;
   cl::SetVersionPrinter(
-      [](raw_ostream &os) { os << "convc " CONVC_VERSION "\n"; });
+      [](raw_ostream &os) { os << "convc " << convc_version() << '\n'; });
   if (!cl::ParseCommandLineOptions(argc, argv,
                                    "Compiles convolutional networks for GPUs\n",
                                    &llvm::errs()))

@@ -3,9 +3,9 @@
 #include "CommandLine.h"
 
 #include "convc/Driver/Output.h"
+#include "convc/Runtime/Process.h"
 #include "convc/Runtime/TemporaryFile.h"
 
-#include <csignal>
 #include <malloc.h>
 
 using namespace convc;
@@ -18,9 +18,7 @@ using namespace convc;
 }
 
 static void handleFatalErrors() {
-  // A closed pipe or a file size limit must be a failed write, not a signal.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  runtime::prepareOutput();
   std::set_new_handler([] { exitWithError("out of memory"); });
   llvm::install_bad_alloc_error_handler(
       [](void *, const char *, bool) { exitWithError("out of memory"); });

@@ -33,6 +33,7 @@ enum class Kind : uint32_t {
   /// A device's selector -> its description, in JSON.
   Open,
   /// A plan -> nothing. Builds it, and fills its inputs by `fillPattern`.
+  /// Integers of 32 and 64 bits stay zero.
   Load,
   /// `Repeats` -> the microseconds of each dispatch, as doubles.
   Profile,
@@ -100,6 +101,11 @@ inline void fillPattern(std::span<char> data, bool isFloat, uint64_t seed) {
 /// A count sketch. Every element contributes, and the distance between two
 /// sketches is close to that between their tensors.
 using Sketch = std::array<double, 256>;
+
+inline void addSketch(Sketch &sum, const Sketch &term) {
+  for (size_t i = 0; i < sum.size(); ++i)
+    sum[i] += term[i];
+}
 
 /// Returns the sketch of the finite ones among the `count` numbers that
 /// `getElement` gives.

@@ -12,9 +12,19 @@ namespace convc::tuning {
 /// Returns the seconds since some fixed moment. Deadlines are such times.
 double now();
 
-/// From now on SIGINT and SIGTERM make every wait for a worker fail, instead of
-/// ending the program.
-void catchInterrupts();
+/// While one lives, SIGINT and SIGTERM make every wait for a worker fail,
+/// instead of ending the program.
+class InterruptScope {
+public:
+  InterruptScope();
+  InterruptScope(const InterruptScope &) = delete;
+  InterruptScope &operator=(const InterruptScope &) = delete;
+  ~InterruptScope();
+
+private:
+  void (*onInterrupt)(int), (*onTerminate)(int);
+};
+
 bool isInterrupted();
 
 /// A way to start workers, all on one device.
@@ -63,8 +73,9 @@ public:
   profile(size_t dispatches, protocol::Repeats repeats, double deadline);
   /// Returns the microseconds of a whole run.
   Expected<double> time(protocol::Repeats repeats, double deadline);
-  /// Returns the sketch of an output of the last run.
-  Expected<protocol::Sketch> sketch(uint64_t output, double deadline);
+  /// Returns the sum of the sketches of `count` outputs of the last run.
+  Expected<protocol::Sketch> sketch(uint64_t first, uint64_t count,
+                                    double deadline);
 
 private:
   llvm::Error spawn();

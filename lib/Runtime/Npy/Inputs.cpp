@@ -102,10 +102,7 @@ readShapes(const std::vector<std::string> &paths) {
       fail(CONVC_INVALID_ARGUMENT, "'", path,
            "' can be read only once, so its shape cannot "
            "choose among the plan's; give --variant");
-    std::ifstream file(toPath(path), std::ios::binary);
-    std::string error;
-    if (!npy::capture(error,
-                      [&] { shapes.push_back(npy::readHeader(file).shape); }))
+    if (std::string error; !readNpyShape(path, shapes.emplace_back(), error))
       return std::nullopt;
   }
   return shapes;

@@ -18,7 +18,7 @@ public:
 
   uint64_t findWorkgroupLimit(const Plan &plan) const override;
 
-  /// Returns the application's context, or else a new one.
+  /// Returns `context`, or else a new one.
   Owned<cl_context> getContext() const;
 
   /// Returns one property of the device, from its driver.
@@ -32,7 +32,8 @@ public:
 
   cl_device_id id;
   cl_platform_id platform;
-  /// The application's, where it gave them. Otherwise a session makes its own.
+  /// The application's, or a context that `shareContext` has set. Otherwise a
+  /// session makes its own.
   Owned<cl_context> context;
   cl_command_queue queue = nullptr;
 };

@@ -49,3 +49,7 @@ mock(
 log = run(*COMPILE)
 assert "without its matrix unit" in log and "without its dot product" in log, log
 assert not {"amd_wmma", "cl_qcom_dot_product8"} & set(list_features())
+# Tuning does not bring them back, and nor does its database.
+for flags in ["--tune", "1"], []:
+    run(*COMPILE, "--tuning-db", "db.json", *flags)
+    assert not {"amd_wmma", "cl_qcom_dot_product8"} & set(list_features())

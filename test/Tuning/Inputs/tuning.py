@@ -53,7 +53,9 @@ def mock(*flags):
     ]
 
 
-def start(*flags, model=MODEL, plan="tuned.plan", database="db.json", seconds=100):
+def start(
+    *flags, model=MODEL, plan="tuned.plan", database="db.json", seconds=100, **streams
+):
     """Starts a tuner in a process group of its own, as a shell does."""
     command = [
         "convc",
@@ -68,7 +70,7 @@ def start(*flags, model=MODEL, plan="tuned.plan", database="db.json", seconds=10
         *flags,
     ]
     return subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, **streams
     )
 
 
