@@ -274,7 +274,11 @@ void ImplicitGemm::generate() {
     Vals sums = accumulate(step);
     if (cycles && core.isAsynchronous())
       fetch(step + ahead);
-    store();
+    // A step past the end may have the stage that a running product reads.
+    if (cycles && running && ahead + running >= stages)
+      b.when(Predicate::less(step + ahead, steps), [&] { store(); });
+    else
+      store();
     return core.await(std::move(sums), running);
   });
 }
