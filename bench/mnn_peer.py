@@ -109,5 +109,7 @@ class Mnn:
         result = json.loads(next(x for x in printed.splitlines() if x.startswith("{")))
         if result["device"] not in self._device:
             raise BenchError(f"ran on {result['device']}, but convc on {self._device}")
-        output = np.fromfile(output_file, np.float32).reshape(np.load(case.reference).shape)
+        output = np.fromfile(output_file, np.float32).reshape(
+            np.load(case.reference).shape
+        )
         return {**result, "error": case.check(output, self._tolerance)}

@@ -65,7 +65,9 @@ def judge(scores: Array, reference: Array) -> tuple[int, float]:
     return agreed, accuracy.relative_error(scores, reference)
 
 
-def measure(args: argparse.Namespace, network: str, folder: Path) -> tuple[list[str], list[report.Claim]]:
+def measure(
+    args: argparse.Namespace, network: str, folder: Path
+) -> tuple[list[str], list[report.Claim]]:
     """Returns a network's row of the table, and the state of its targets."""
     case = Case(args.work, network)
     case.export(accuracy.TOLERANCE["f16"], process.CORES)

@@ -10,7 +10,6 @@ uvec2 long_muli(uvec2 a, uvec2 b) {
   return uvec2(low, high + a.x * b.y + a.y * b.x);
 }
 
-uvec2 long_andi(uvec2 a, uvec2 b) { return a & b; }
 uvec2 long_ori(uvec2 a, uvec2 b) { return a | b; }
 uvec2 long_xori(uvec2 a, uvec2 b) { return a ^ b; }
 // A word is never shifted by 32, which would be undefined.

@@ -68,8 +68,9 @@ public:
   virtual bool isReserved(StringRef) const { return false; }
   /// Returns whether C's operator or cast, if `op` has one, would compute it.
   virtual bool hasOperatorFor(Operation *) const { return true; }
-  /// Whether loops that carry values tell the driver to leave them rolled.
-  virtual bool forbidsUnrolling() const { return false; }
+  /// Returns a zero that the driver does not know, if loops that carry values
+  /// are to stay rolled. Otherwise it is empty.
+  virtual StringRef getOpaqueZero() const { return ""; }
 
   /// Returns what comes before a kernel's statements, once those are printed.
   virtual std::string beginKernel(mlir::func::FuncOp kernel,

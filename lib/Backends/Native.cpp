@@ -26,7 +26,7 @@ static StringRef getMaliFamily(StringRef name) {
 }
 
 /// Returns the name of the built-in target nearest to `device`, or an empty
-/// string. Only this file looks at a vendor's name.
+/// string.
 static StringRef getFamily(const runtime::DeviceInfo &device) {
   // From compute capability 8.6 on, a unit has Hopper's 128 lanes.
   if (device.nvidiaComputeCapability > 0)

@@ -264,10 +264,11 @@ void Printer::printLoop(scf::ForOp op) {
   StringRef counter = names.lookup(op.getInductionVar());
   std::string end = use(op.getUpperBound()).in(kShift);
   // Mesa ignores the pragma, but cannot unroll up to a bound that it does not
-  // know. A launch has one dimension, so this adds zero.
-  if (op.getNumResults() > 0 && language.forbidsUnrolling()) {
+  // know.
+  if (StringRef zero = language.getOpaqueZero();
+      op.getNumResults() > 0 && !zero.empty()) {
     line() << "#pragma unroll 1\n";
-    end += " + (int)get_group_id(1)";
+    end += " + " + zero.str();
   }
   line() << formatv("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n", counter,
                     use(op.getLowerBound()).text, end, use(op.getStep()).text);

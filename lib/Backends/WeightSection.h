@@ -11,7 +11,7 @@ namespace convc {
 class WeightSection {
 public:
   /// With `shareEqual`, equal constants are held once. That costs a pass over
-  /// each, and pays only in a plan of several variants.
+  /// each, and pays only in a plan of several variants or kernel sets.
   explicit WeightSection(bool shareEqual) : shareEqual(shareEqual) {}
 
   /// Returns the offset of `value` in the section.

@@ -9,13 +9,29 @@ using namespace convc::codegen;
 using namespace mlir;
 
 /// A vector comparison gives a mask as wide as its operands, which cannot
-/// select among elements of another width.
-static bool hasMixedWidths(Block &body) {
+/// select among elements of another width. Nor is its true a constant's.
+static bool needsScalars(Block &body) {
   return llvm::any_of(body, [](Operation &op) {
+    if (isa<arith::ConstantOp>(op))
+      return op.getResult(0).getType().isInteger(1);
     return llvm::any_of(op.getOperandTypes(), [](Type type) {
       return !type.isInteger(1) && type.getIntOrFloatBitWidth() != 32;
     });
   });
+}
+
+/// Computes `op` in 32 bits and wraps the result, which a kernel's language
+/// would leave wide.
+static Value computeByte(KernelBuilder &b, Operation &op,
+                         const IRMapping &values) {
+  Type word = b.getOpBuilder().getI32Type();
+  IRMapping wide;
+  for (Value operand : op.getOperands())
+    wide.map(operand,
+             Value(b.get<arith::ExtSIOp>(word, values.lookup(operand))));
+  Value result = b.getOpBuilder().clone(op, wide)->getResult(0);
+  result.setType(word);
+  return b.get<arith::TruncIOp>(op.getResult(0).getType(), result);
 }
 
 Val codegen::evaluateEpilogue(KernelBuilder &b, Region &epilogue,
@@ -24,7 +40,7 @@ Val codegen::evaluateEpilogue(KernelBuilder &b, Region &epilogue,
     return arguments.front();
   Block &body = epilogue.front();
   int64_t width = arguments.front().getWidth();
-  if (width > 1 && hasMixedWidths(body)) {
+  if (width > 1 && needsScalars(body)) {
     Vals lanes;
     for (int64_t i = 0; i < width; ++i)
       lanes.push_back(evaluateEpilogue(
@@ -42,6 +58,11 @@ Val codegen::evaluateEpilogue(KernelBuilder &b, Region &epilogue,
     if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
       Val scalar = b.get<arith::ConstantOp>(constant.getValue());
       values.map(constant.getResult(), Value(b.splat(scalar, width)));
+      continue;
+    }
+    if (op.getResult(0).getType().isInteger(8) &&
+        op.hasTrait<OpTrait::SameOperandsAndResultType>()) {
+      values.map(op.getResult(0), computeByte(b, op, values));
       continue;
     }
     Operation *copy = b.getOpBuilder().clone(op, values);

@@ -14,6 +14,7 @@ convc_library(ConvcGraph
 
 convc_library(ConvcGraphTransforms
   Graph/Transforms/Attention.cpp
+  Graph/Transforms/AttentionPatterns.cpp
   Graph/Transforms/Colours.cpp
   Graph/Transforms/Fuse.cpp
   Graph/Transforms/MarkExact.cpp

@@ -20,7 +20,10 @@ std::optional<Statistics> Statistics::of(ProductOp op) {
   };
   SmallVector<float, 0> input = get("input"), result = get("result"),
                         means = get("means"), variances = get("variances");
-  if (input.size() != 2 || result.size() != 2 ||
+  auto isInterval = [](ArrayRef<float> ends) {
+    return ends.size() == 2 && ends[0] <= 0 && ends[1] >= 0;
+  };
+  if (!isInterval(input) || !isInterval(result) ||
       means.size() != variances.size() ||
       std::ssize(means) != op.getConvShape().inputChannels)
     return std::nullopt;

@@ -166,6 +166,8 @@ void Memories::adopt(Value tensor, Value original) {
   for (DenseSet<Value> *set : {&free, &featureMaps, &narrow})
     if (set->contains(original))
       set->insert(tensor);
+    else
+      set->erase(tensor); // An erased value may have had its address.
   if (getShape(tensor) != getShape(original))
     hold(tensor, layout);
 }

@@ -71,3 +71,16 @@ func.func @unknown(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = graph.map %x {graph.precision = "fp16"} : (tensor<4xf32>) -> tensor<4xf32>
   return %y : tensor<4xf32>
 }
+
+// -----
+
+!map = tensor<1x1x4x4xf32>
+func.func @range_without_zero(%x: !map) -> !map {
+  %w = graph.constant dense<0.5> : tensor<1x1x1x1xf32>
+  // expected-error @+1 {{int8 needs the range of its input}}
+  %y = graph.conv2d %x, %w {graph.precision = "int8", precision.statistics = {
+      input = array<f32: 1.0, 2.0>, result = array<f32: 0.0, 1.0>,
+      means = array<f32: 1.5>, variances = array<f32: 1.0>}}
+      : (!map, tensor<1x1x1x1xf32>) -> !map
+  return %y : !map
+}

@@ -228,3 +228,20 @@ func.func @winograd_from_local(%x: tensor<1x8x8x8xf32>) {
       : (tensor<1x8x8x8xf32, #graph.memory<nhwc, local, f32>>, tensor<8x8x3x3xf32>) -> tensor<1x8x8x8xf32>
   return
 }
+
+// -----
+
+!rows = tensor<1x16x8xf32>
+!scores = tensor<1x16x16xf32>
+func.func @attention_among_others(%x: !rows, %y: tensor<1x8x16xf32>) -> !rows {
+  // expected-error @+1 {{illegal schedule for generic}}
+  %z = graph.kernel(%x, %y) : (!rows, tensor<1x8x16xf32>) -> !rows schedule #schedule.tile_and_fuse<
+      tile = [1, 4, 1, 4], items = 64, ops = [#schedule.attention<queries = 4, keys = 4, tile = 1>]> {
+  ^bb0(%q: !rows, %v: tensor<1x8x16xf32>):
+    %s = graph.contract %q, %q : (!rows, !rows) -> !scores
+    %p = graph.normalize softmax %s axes [2] : (!scores) -> !scores
+    %r = graph.contract %p, %v : (!scores, tensor<1x8x16xf32>) -> !rows
+    graph.yield %r : !rows
+  }
+  return %z : !rows
+}

@@ -185,8 +185,8 @@ std::optional<Expression> GLSL::getLongBuiltIn(Operation *op,
     return callHelper("shader_long", "long_" + predicate, operands);
   }
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::DivSIOp,
-           arith::MaxSIOp, arith::MinSIOp, arith::AndIOp, arith::OrIOp,
-           arith::XOrIOp, arith::ShLIOp, arith::ShRSIOp>(op))
+           arith::MaxSIOp, arith::MinSIOp, arith::OrIOp, arith::XOrIOp,
+           arith::ShLIOp, arith::ShRSIOp>(op))
     return std::nullopt;
   return callHelper("shader_long", "long_" + op->getName().stripDialect(),
                     operands);

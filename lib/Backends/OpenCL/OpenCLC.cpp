@@ -72,7 +72,10 @@ public:
     return !needsExactHelper(op);
   }
 
-  bool forbidsUnrolling() const override { return !target.driverUnrolls; }
+  StringRef getOpaqueZero() const override {
+    // A launch has one dimension.
+    return target.driverUnrolls ? "" : "(int)get_group_id(1)";
+  }
 
   std::string beginKernel(func::FuncOp kernel,
                           ArrayRef<StringRef> parameters) override;

@@ -126,7 +126,8 @@ static bool mayRoundToHalves(const Workload &workload) {
 }
 
 StringRef AttentionAttr::whyIllegal(const Workload &workload) const {
-  if (!workload.attention || !workload.producers.empty())
+  if (!workload.attention || !workload.producers.empty() ||
+      workload.enclosingItems)
     return "it computes two contractions with a softmax between them";
   const Target &target = *workload.target;
   const FragmentLayout &sums = target.matrixSums;

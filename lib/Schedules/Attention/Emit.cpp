@@ -128,11 +128,9 @@ void OnlineSoftmax::store(const Rows &sums, ArrayRef<Val> totals) {
     for (auto [sum, column] : llvm::zip_equal(sums[row], core->columns)) {
       Val result = sum * scale.named("scale");
       if (op.clearsNaNs())
-        result = b.get<mlir::arith::SelectOp>(
-            b.get<mlir::arith::CmpFOp>(mlir::arith::CmpFPredicate::OGT,
-                                       b.splat(totals[row], core->lanes),
-                                       result.of(0)),
-            result, result.of(0));
+        result = result.of(0)
+                     .less(b.splat(totals[row], core->lanes))
+                     .choose(result, result.of(0));
       Coords first = {0, problem.head * padded + column, 0, core->queries[row]};
       fragments.push_back({getLanes(first, kC, core->lanes), result});
     }

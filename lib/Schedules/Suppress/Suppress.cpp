@@ -74,7 +74,8 @@ void SuppressAttr::emit(const Workload &workload, const Launcher &launcher,
     auto loadBox = [&](const Index &position) {
       return boxes.load(getLanes({self.group, position, 0}, 2, 4), b.getF32());
     };
-    // Carries the masks, and then the position that was taken last.
+    // Carries the masks, the rounds that are done, and the position that was
+    // taken last.
     auto take = [&](const Index &round, Vals carried) {
       Val last = carried.back(), best = worst, found = none;
       Val lastBox = loadBox(b.symbol(last, 0, length)).named("last_box");
@@ -113,11 +114,9 @@ void SuppressAttr::emit(const Workload &workload, const Launcher &launcher,
       carried.back() = taken;
       return carried;
     };
-    Vals first(masks, b.materialize(0));
+    Vals first(masks + 1, b.materialize(0));
     first.push_back(none);
-    // It also carries how many rounds are done. Once one finds no box, the
-    // later runs of rounds are empty.
-    first.insert(first.end() - 1, b.materialize(0));
+    // Once a round finds no box, the later runs of rounds are empty.
     constexpr int64_t kRun = 16;
     int64_t count = op.getCountAttr().getInt();
     Val done =

@@ -55,7 +55,7 @@ Steps::Steps(const Workload &root, int64_t items, ArrayRef<Attribute> ops,
     : items(items) {
   SmallVector<size_t> positions;
   for (auto [i, schedule] : llvm::enumerate(ops)) {
-    Step step{.workload = i < root.producers.size() ? root.producers[i] : root,
+    Step step{.workload = *getOp(root, i),
               .schedule = llvm::cast_or_null<Schedule>(schedule)};
     step.workload.producers.clear();
     step.workload.enclosingItems = items;
@@ -71,8 +71,7 @@ Steps::Steps(const Workload &root, int64_t items, ArrayRef<Attribute> ops,
 
 Steps::Steps(const Workload &root, TileAndFuseAttr schedule)
     : Steps(root, schedule.getItems(), schedule.getOps().getValue(),
-            schedule.getPromote() ? schedule.getPromote().asArrayRef()
-                                  : ArrayRef<int64_t>()) {}
+            getPromoted(schedule)) {}
 
 int64_t Steps::getLocalLimit() const {
   return steps.front().workload.target->getLocalBytes(

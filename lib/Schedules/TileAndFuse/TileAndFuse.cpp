@@ -27,11 +27,6 @@ LogicalResult TileAndFuseAttr::verify(EmitError emitError,
   return checkSizes(emitError, "items", items, 4096);
 }
 
-/// Returns the workload of operation number `i`.
-static const Workload *getOp(const Workload &root, size_t i) {
-  return i < root.producers.size() ? &root.producers[i] : &root;
-}
-
 /// The last of the operations with the most products names the kernel.
 StringRef TileAndFuseAttr::getName(const Workload &workload) const {
   auto countProducts = [&](size_t i) {
@@ -69,8 +64,7 @@ StringRef TileAndFuseAttr::whyIllegal(const Workload &workload) const {
   if (!cast<graph::ComputeOp>(workload.op).getIterationSpace() ||
       (workload.padsGroups && workload.shape.groups > 1))
     return "its last operation cannot be computed a tile at a time";
-  for (int64_t i :
-       getPromote() ? getPromote().asArrayRef() : ArrayRef<int64_t>())
+  for (int64_t i : getPromoted(*this))
     if (i < 0 || i >= std::ssize(getOps()) ||
         !getOp(workload, i)->isProduct() || getOp(workload, i)->input.isTile)
       return "only a product's input from global memory can be promoted";

@@ -17,6 +17,16 @@
 
 namespace convc::schedule::fused {
 
+/// Returns the workload of operation number `i`.
+inline const Workload *getOp(const Workload &root, size_t i) {
+  return i < root.producers.size() ? &root.producers[i] : &root;
+}
+
+inline ArrayRef<int64_t> getPromoted(TileAndFuseAttr schedule) {
+  mlir::DenseI64ArrayAttr list = schedule.getPromote();
+  return list ? list.asArrayRef() : ArrayRef<int64_t>();
+}
+
 /// A range of one axis, which starts `step` later in each next work-group.
 struct Span {
   int64_t step = 0, start = 0, extent = 1;

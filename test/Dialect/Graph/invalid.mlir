@@ -68,6 +68,18 @@ func.func @short(%x: tensor<4xi32>) {
 
 // -----
 
+func.func @wide_bits(%x: tensor<4xi64>) {
+  %y = graph.map %x : (tensor<4xi64>) -> tensor<4xi64> {
+  ^bb0(%a: i64):
+    // expected-error @+1 {{an epilogue can reinterpret only 32 bits}}
+    %real = arith.bitcast %a : i64 to f64
+    graph.yield %a : i64
+  }
+  return
+}
+
+// -----
+
 func.func @bit(%x: tensor<4xi32>) {
   %y = graph.map %x : (tensor<4xi32>) -> tensor<4xi32> {
   ^bb0(%a: i32):

@@ -108,4 +108,20 @@ func.func @folds_scale(%x: !floats) -> tensor<8xui8> {
   return %y : tensor<8xui8>
 }
 
+// CHECK-LABEL: @other_widths
+// CHECK: arith.divf {{.*}} : f16
+// CHECK: math.erf {{.*}} : f16
+func.func @other_widths(%x: !floats) -> !floats {
+  %y = graph.map %x : (!floats) -> !floats {
+  ^bb0(%a: f32):
+    %three = arith.constant 3.0 : f16
+    %b = arith.truncf %a : f32 to f16
+    %c = arith.divf %b, %three : f16
+    %d = math.erf %c : f16
+    %e = arith.extf %d : f16 to f32
+    graph.yield %e : f32
+  }
+  return %y : !floats
+}
+
 }

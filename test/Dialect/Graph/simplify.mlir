@@ -141,3 +141,16 @@ func.func @codes_are_joined(%q: tensor<2xi8>, %x: tensor<2xf32>) -> tensor<4xi8>
   %y = graph.quantize %c, %scale, %zero : (tensor<4xf32>, tensor<f32>, tensor<i8>) -> tensor<4xi8>
   return %y : tensor<4xi8>
 }
+
+// A scale in the weights would round in another order, and a remainder magnifies that.
+// CHECK-LABEL: @scale_before_remainder
+// CHECK: graph.conv2d
+// CHECK-NEXT: graph.binary mul
+func.func @scale_before_remainder(%x: tensor<1x1x2x2xf32>) -> tensor<1x1x2x2xf32> {
+  %w = graph.constant dense<0.3> : tensor<1x1x1x1xf32>
+  %s = graph.constant dense<7.0> : tensor<f32>
+  %c = graph.conv2d %x, %w : (tensor<1x1x2x2xf32>, tensor<1x1x1x1xf32>) -> tensor<1x1x2x2xf32>
+  %m = graph.binary mul %c, %s : (tensor<1x1x2x2xf32>, tensor<f32>) -> tensor<1x1x2x2xf32>
+  %y = graph.binary rem %m, %s : (tensor<1x1x2x2xf32>, tensor<f32>) -> tensor<1x1x2x2xf32>
+  return %y : tensor<1x1x2x2xf32>
+}

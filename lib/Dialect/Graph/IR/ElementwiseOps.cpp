@@ -1,8 +1,7 @@
 //===- ElementwiseOps.cpp - Elementwise operations as scalars -------------===//
 
-#include "Scalar.h"
-
 #include "convc/Dialect/Graph/IR/Graph.h"
+#include "convc/Dialect/Graph/IR/Scalar.h"
 
 #include <bit>
 
@@ -122,7 +121,7 @@ Value QuantizeOp::buildScalar(ImplicitLocOpBuilder &builder,
                               ValueRange scalars) {
   Scalar x{builder, scalars[0]}, scale{builder, scalars[1]};
   Scalar zero = convert({builder, scalars[2]}, builder.getF32Type());
-  double low = getElementType(getResult()).isUnsignedInteger() ? 0 : -128;
+  auto low = static_cast<double>(getLeastInteger(getElementType(getResult())));
   Scalar code = (x / scale).apply<math::RoundEvenOp>() + zero;
   return convert(code.clip(low, low + 255), builder.getI32Type());
 }

@@ -2,8 +2,7 @@
 
 #include "convc/Dialect/Graph/IR/Graph.h"
 
-#include "Scalar.h"
-
+#include "convc/Dialect/Graph/IR/Scalar.h"
 #include "convc/Support/Diagnostics.h"
 #include "convc/Support/Limits.h"
 
@@ -233,6 +232,8 @@ static LogicalResult verifyInEpilogue(Operation &op) {
       op.getNumResults() != 1 || !op.getResult(0).getType().isIntOrFloat())
     return op.emitError("an epilogue holds only scalar arith and math");
   Type type = op.getResult(0).getType();
+  if (isa<arith::BitcastOp>(op) && type.getIntOrFloatBitWidth() != 32)
+    return op.emitError("an epilogue can reinterpret only 32 bits");
   // A kernel's conditions are no integers, so nothing is truncated to one.
   bool isCondition =
       type.isInteger(1) &&

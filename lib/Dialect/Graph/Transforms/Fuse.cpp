@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "convc/Dialect/Graph/IR/Scalar.h"
 #include "convc/Dialect/Graph/Transforms/Passes.h"
 #include "convc/Dialect/Graph/Transforms/Utils.h"
 
@@ -45,6 +46,18 @@ static Block &getOrCreateEpilogue(ComputeOp op) {
     YieldOp::create(builder, op.getLoc(), block->getArgument(0));
   }
   return epilogue.front();
+}
+
+/// A sum or a product of bytes has 32 bits until it is stored. This wraps it
+/// first, since a reader that shares its kernel does not read what is stored.
+static void wrapBytes(ReduceOp op) {
+  if (!getElementType(op).isInteger(8) || !op.getEpilogue().empty() ||
+      !llvm::is_contained({Reduction::Sum, Reduction::Product}, op.getKind()))
+    return;
+  Operation *yield = getOrCreateEpilogue(op).getTerminator();
+  ImplicitLocOpBuilder body(op.getLoc(), yield);
+  yield->setOperand(
+      0, Scalar{body, yield->getOperand(0)}.wrap(getElementType(op)));
 }
 
 /// Returns whether two tensors are one, or the same views of one.
@@ -265,6 +278,7 @@ struct FusePass : graph::impl::FusePassBase<FusePass> {
     Block &body = getOperation().front();
     for (Conv2DOp conv : llvm::to_vector(body.getOps<Conv2DOp>()))
       separateEpilogue(conv);
+    llvm::for_each(body.getOps<ReduceOp>(), wrapBytes);
     Places places;
     size_t place = 0;
     // Fusing erases only the map and what precedes it.

@@ -9,15 +9,16 @@
 
 namespace convc::graph {
 
-/// Replaces `op` with what `build` makes. Fails, with an error, if that is not
-/// valid.
+/// Replaces `op` with what `build` makes, in the element type of `op`. Fails,
+/// with an error, if that is not valid.
 inline LogicalResult replace(Operation *op, mlir::PatternRewriter &rewriter,
                              function_ref<Value(GraphBuilder &)> build) {
   GraphBuilder builder(rewriter, op->getLoc());
   Value replacement = build(builder);
   if (builder.hasFailed())
     return failure();
-  rewriter.replaceOp(op, replacement);
+  rewriter.replaceOp(
+      op, builder.cast(replacement, getElementType(op->getResult(0))));
   return success();
 }
 
@@ -48,7 +49,9 @@ void populateNormalizationPatterns(mlir::RewritePatternSet &patterns);
 
 /// Adds the patterns that move views to where they cost least.
 void populateViewPatterns(mlir::RewritePatternSet &patterns);
+/// Adds the patterns that compute a colour matrix only where a resize reads it.
 void populateColourPatterns(mlir::RewritePatternSet &patterns);
+/// Adds the patterns that make a patch embedding a 1x1 convolution.
 void populatePatchPatterns(mlir::RewritePatternSet &patterns);
 
 /// Adds the patterns that bring attention to the form of `Attention::match`.

@@ -34,6 +34,8 @@ static LogicalResult multiplyByReciprocal(arith::DivFOp op,
 /// Replaces `op` with the hyperbolic tangent of an odd polynomial, which is
 /// within 4e-5 of it, and takes half the instructions.
 static void approximate(math::ErfOp op) {
+  if (!op.getType().isF32())
+    return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   auto number = [&](float value) -> Value {
     return arith::ConstantOp::create(b, b.getF32FloatAttr(value));

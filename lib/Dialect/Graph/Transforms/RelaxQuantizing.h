@@ -9,13 +9,14 @@
 
 namespace convc::graph {
 
-/// If `value` is an `Op` with a constant on its right, returns that constant
-/// and moves `value` on to the left.
+/// If `value` is an `Op` of `f32` with a constant on its right, returns that
+/// constant and moves `value` on to the left.
 template <typename Op>
 std::optional<float> peel(Value &value) {
   auto op = value.getDefiningOp<Op>();
   llvm::APFloat constant(0.0F);
-  if (!op || !matchPattern(op.getRhs(), mlir::m_ConstantFloat(&constant)))
+  if (!op || !value.getType().isF32() ||
+      !matchPattern(op.getRhs(), mlir::m_ConstantFloat(&constant)))
     return std::nullopt;
   value = op.getLhs();
   return constant.convertToFloat();

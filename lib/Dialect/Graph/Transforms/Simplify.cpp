@@ -187,10 +187,8 @@ static LogicalResult putChannelsFirst(Conv2DOp op, PatternRewriter &rewriter) {
     for (Value extra : op.getExtras())
       operands.push_back(
           b.toChannelsFirst(b.broadcast(extra, getShape(op.getResult()))));
-    ConvShape shape = op.getConvShape();
     Value conv =
-        cloneWith(rewriter, op, operands,
-                  {shape.batch, shape.channels, shape.height, shape.width},
+        cloneWith(rewriter, op, operands, op.getConvShape().getResultShape(),
                   getElementType(op));
     conv.getDefiningOp<Conv2DOp>().setLayout(Layout::NCHW);
     return b.toChannelsLast(conv);
@@ -230,7 +228,7 @@ static bool isStep(Operation *op) {
         {Function::Ceil, Function::Floor, Function::Round},
         unary.getFunction().getFunction());
   if (auto binary = dyn_cast<BinaryOp>(op))
-    return llvm::is_contained({Operator::Equal, Operator::Less},
+    return llvm::is_contained({Operator::Equal, Operator::Less, Operator::Rem},
                               binary.getKind()) &&
            binary.getLhs() != binary.getRhs();
   if (auto reduce = dyn_cast<ReduceOp>(op))

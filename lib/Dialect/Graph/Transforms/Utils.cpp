@@ -9,13 +9,14 @@ using namespace convc::graph;
 using namespace mlir;
 
 void graph::eraseIfDead(Value value) {
-  llvm::SetVector<Value> pending;
-  pending.insert(value);
+  llvm::SetVector<Operation *> pending;
+  pending.insert(value.getDefiningOp());
   while (!pending.empty()) {
-    Operation *op = pending.pop_back_val().getDefiningOp();
+    Operation *op = pending.pop_back_val();
     if (!op || !op->use_empty())
       continue;
-    pending.insert_range(op->getOperands());
+    for (Value operand : op->getOperands())
+      pending.insert(operand.getDefiningOp());
     if (auto constant = dyn_cast<ConstantOp>(op))
       releaseData(constant);
     if (auto kernel = dyn_cast<KernelOp>(op))

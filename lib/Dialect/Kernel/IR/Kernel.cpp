@@ -102,12 +102,7 @@ int64_t kernel::getWorkgroupSize(Operation *kernel) {
 }
 
 bool kernel::usesMatrixUnit(Operation *op) {
-  auto find = [](Operation *inner) {
-    return isa<MultiplyMatricesOp, WarpgroupMultiplyOp>(inner)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return op->walk(find).wasInterrupted();
+  return holds<MultiplyMatricesOp, WarpgroupMultiplyOp>(*op);
 }
 
 bool kernel::updatesInPlace(Operation *op) {

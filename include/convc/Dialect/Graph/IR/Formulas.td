@@ -8,7 +8,7 @@
 #ifndef CONVC_DIALECT_GRAPH_IR_FORMULAS_TD
 #define CONVC_DIALECT_GRAPH_IR_FORMULAS_TD
 
-// `formula` is C++ on the `Scalar`s of lib/Dialect/Graph/IR/Scalar.h.
+// `formula` is C++ on the `Scalar`s of Scalar.h.
 class Graph_Formula<string cppName, string irKeyword, code cpp> {
   string name = cppName;
   string keyword = irKeyword;

@@ -42,7 +42,8 @@ def MarkExactPass : Graph_Pass<"graph-mark-exact"> {
     attribute. It is then computed and held in f32, and each sum, product,
     quotient and root in its epilogue is rounded as on a host. The search ends
     at what one convolution hands to another. Leaky ReLUs and ELUs do not count,
-    nor does quantising after a convolution.
+    nor does quantising after a convolution. A float's remainder counts, and so
+    does a top-k or a suppression that follows no product.
   }];
 }
 

@@ -8,9 +8,9 @@ include "mlir/Pass/PassBase.td"
 def PrefetchWeightsPass : Pass<"plan-prefetch-weights", "::mlir::ModuleOp"> {
   let summary = "Has each kernel bring the next one's weights into the cache";
   let description = [{
-    Needs the target's `prefetch`. It applies to a plan that uses the matrix
-    unit, and whose weights and largest tensors exceed `prefetch_bytes`. Each
-    dispatch must still have a kernel of its own.
+    Needs the target's `prefetch`. It applies to a plan whose weights and
+    largest tensors exceed `prefetch_bytes`; on a `portable` target, only if it
+    uses the matrix unit. Each dispatch must still have a kernel of its own.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }

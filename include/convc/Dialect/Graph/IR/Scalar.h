@@ -1,7 +1,7 @@
 //===- Scalar.h - Arithmetic for formulas ---------------------------------===//
 
-#ifndef CONVC_LIB_DIALECT_GRAPH_IR_SCALAR_H
-#define CONVC_LIB_DIALECT_GRAPH_IR_SCALAR_H
+#ifndef CONVC_DIALECT_GRAPH_IR_SCALAR_H
+#define CONVC_DIALECT_GRAPH_IR_SCALAR_H
 
 #include "convc/Support/LLVM.h"
 
@@ -126,4 +126,4 @@ struct Scalar {
 
 } // namespace convc::graph
 
-#endif // CONVC_LIB_DIALECT_GRAPH_IR_SCALAR_H
+#endif // CONVC_DIALECT_GRAPH_IR_SCALAR_H
