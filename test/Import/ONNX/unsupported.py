@@ -42,8 +42,8 @@ refuse("""
 # CHECK-NEXT: error: m.onnx: node 'd' (Softmax): axis 7 is out of range
 # CHECK-NEXT: add --outputs a,b{{$}}
 refuse("""
-    a = Relu(x) b = Abs(x) c = BitShift(a, a) d = Softmax<axis = 7>(b)
-    y = Add(c, d)
+    a = Relu(x) b = Abs(x) c = BitShift<direction = "LEFT">(a, a)
+    d = Softmax<axis = 7>(b) y = Add(c, d)
 """)
 
 # An output cannot be empty, or have a comma in its name.
