@@ -43,6 +43,10 @@ public:
   virtual ~Executor() = default;
 
   virtual void writeInput(size_t index, const void *data, size_t bytes) = 0;
+  /// Writes one of the runtime's own inputs, with no wait for earlier runs.
+  virtual void enqueueInput(size_t index, std::span<const std::byte> bytes) {
+    writeInput(index, bytes.data(), bytes.size());
+  }
   virtual void readOutput(size_t index, void *data, size_t bytes) = 0;
   /// Sets the work-groups of each dispatch, of which zero leave it out.
   virtual void setGroups(std::span<const uint32_t> groups) = 0;

@@ -25,6 +25,7 @@ add_library(ConvcRuntimeObjects OBJECT
   OpenCL/Programs.cpp
   OpenCL/Requirements.cpp
   OpenCL/SelfTests.cpp
+  OpenCL/Uploads.cpp
   Plan.cpp
   PlanChecks.cpp
   Ports.cpp

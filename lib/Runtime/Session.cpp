@@ -150,11 +150,11 @@ void Session::applyShapes() {
       executor->setUsedBytes(space, i++, port.getPresent().bytes);
   executor->setGroups(sizing->groups);
   if (!sizing->values.empty())
-    executor->writeInput(inputs.size(), sizing->values.data(),
-                         sizing->values.size() * sizeof(int32_t));
+    executor->enqueueInput(inputs.size(),
+                           std::as_bytes(std::span(sizing->values)));
   if (!sizing->masks.empty())
-    executor->writeInput(inputs.size() + 1, sizing->masks.data(),
-                         sizing->masks.size());
+    executor->enqueueInput(inputs.size() + 1,
+                           std::as_bytes(std::span(sizing->masks)));
   hasNewShapes = false;
 }
 

@@ -36,6 +36,14 @@ opencl::Executor::Executor(const Plan &plan, const Device &device,
     launches.emplace_back(programs->createKernel(schema, dispatch->kernel()),
                           *schema.kernels()->Get(dispatch->kernel()), *dispatch,
                           *memory);
+  // The extents and the masks, either of which may take the other's room.
+  if (schema.sizes()) {
+    size_t own = countInputs(schema);
+    size_t bytes = std::max(plan.getAllInputs()[own].bytes,
+                            plan.getAllInputs()[own + 1].bytes);
+    uploads.reserve(bytes);
+    uploads.reserve(bytes);
+  }
 
   if (options.replay != CONVC_REPLAY_NEVER && !launches.empty())
     commandBuffer = CommandBuffer::create(device);

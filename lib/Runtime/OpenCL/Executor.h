@@ -6,6 +6,7 @@
 #include "OpenCL/CommandBuffer.h"
 #include "OpenCL/Programs.h"
 #include "OpenCL/ReplayTrial.h"
+#include "OpenCL/Uploads.h"
 
 #include <optional>
 
@@ -20,6 +21,10 @@ public:
   ~Executor() override;
 
   void writeInput(size_t index, const void *data, size_t bytes) override;
+  void enqueueInput(size_t index, std::span<const std::byte> bytes) override {
+    uploads.enqueue(queue.get(), memory->get(schema::Space::Input, index),
+                    bytes);
+  }
   void readOutput(size_t index, void *data, size_t bytes) override;
   void setGroups(std::span<const uint32_t> groups) override;
   void setUsedBytes(schema::Space space, size_t index, size_t bytes) override {
@@ -58,6 +63,7 @@ private:
   Owned<cl_command_queue> queue, profilingQueue;
   std::shared_ptr<const Programs> programs;
   std::optional<Memory> memory;
+  Uploads uploads;
   std::vector<Launch> launches;
   /// Whether a port has been bound since the launches last got theirs.
   bool hasNewPorts = false;

@@ -7,7 +7,13 @@
 
 #include <array>
 #include <cstdlib>
+#include <dlfcn.h>
 #include <filesystem>
+
+/// Looks up an OpenCL function that the runtime has no use for.
+#define FIND(name)                                                             \
+  reinterpret_cast<decltype(&(name))>(                                         \
+      dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
 
 namespace convc::test {
 

@@ -4,17 +4,10 @@
 #include "OpenCL/Device.h"
 #include "convc/Runtime/convc_opencl.hpp"
 
-#include <dlfcn.h>
-
 using namespace convc;
 using namespace convc::test;
 using runtime::opencl::cl;
 using runtime::opencl::Owned;
-
-/// Looks up a function that the runtime has no use for.
-#define FIND(name)                                                             \
-  reinterpret_cast<decltype(&(name))>(                                         \
-      dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
 
 namespace {
 class Interop : public DeviceTest {

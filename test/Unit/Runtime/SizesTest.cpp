@@ -146,6 +146,40 @@ TEST_F(Sizes, TheApplicationsBufferNeedOnlyHoldThisSize) {
               failsWith(CONVC_INVALID_ARGUMENT, "32"));
 }
 
+TEST_F(Sizes, RunsOfSeveralSizesAreSubmittedWithoutAWait) {
+  using runtime::opencl::create, runtime::opencl::Owned;
+  cl_context context = convc_opencl_session_context(session.get());
+  cl_command_queue queue = convc_opencl_session_queue(session.get());
+  Values values{};
+  auto makeBuffer = [&] {
+    return create("create a buffer", cl().clCreateBuffer, context,
+                  CL_MEM_COPY_HOST_PTR, sizeof(values), &values);
+  };
+  ASSERT_EQ(convc_opencl_bind_input(session.get(), 0, makeBuffer().get()),
+            CONVC_OK);
+
+  // Nothing starts until all are submitted, and each must keep its own size.
+  Owned<cl_event> ready =
+      create("create an event", FIND(clCreateUserEvent), context);
+  cl_event waited = ready.get();
+  const int64_t sizes[] = {2, 1, 2, 2, 1, 2};
+  std::vector<Owned<cl_mem>> outputs;
+  for (int64_t rows : sizes) {
+    outputs.push_back(makeBuffer());
+    EXPECT_EQ(resize(rows), CONVC_OK);
+    EXPECT_EQ(convc_opencl_bind_output(session.get(), 0, outputs.back().get()),
+              CONVC_OK);
+    EXPECT_EQ(convc_opencl_enqueue(session.get(), 1, &waited, nullptr),
+              CONVC_OK);
+  }
+  FIND(clSetUserEventStatus)(waited, CL_COMPLETE);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    cl().clEnqueueReadBuffer(queue, outputs[i].get(), CL_TRUE, 0,
+                             sizeof(values), &values, 0, nullptr, nullptr);
+    EXPECT_EQ(values[0], sizes[i]) << "in run " << i;
+  }
+}
+
 TEST(SizeTables, AreChecked) {
   using enum schema::Operation;
   const Flaw flaws[] = {
