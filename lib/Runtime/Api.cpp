@@ -264,10 +264,9 @@ const SessionInfo &runtime::getInfo(const convc_session *session) noexcept {
   return session->impl.getExecutor().info;
 }
 
-std::span<const uint32_t>
-runtime::getGroups(const convc_session *session) noexcept {
+bool runtime::isActive(const convc_session *session, size_t dispatch) noexcept {
   const Sizing *sizing = session->impl.getSizing();
-  return sizing ? sizing->groups : std::span<const uint32_t>();
+  return !sizing || sizing->isActive(dispatch);
 }
 
 convc_status runtime::timeLayers(const convc_session *session,

@@ -22,6 +22,10 @@ public:
   int64_t getExtent(size_t axis) const { return results[active->shapes[axis]]; }
   /// Returns its place among the counts, or -1.
   int64_t findCount(size_t axis) const;
+  /// Returns whether a dispatch is in the chosen set.
+  bool isActive(size_t dispatch) const {
+    return active && dispatch >= active->begin && dispatch < active->end;
+  }
 
   /// For each dimension.
   std::vector<std::string> names;

@@ -62,13 +62,12 @@ static Benchmark benchmark(Session &session, size_t runs) {
 static std::vector<std::vector<double>> profile(const Plan &plan,
                                                 Session &session, size_t runs) {
   const auto &dispatches = *runtime::getSchema(plan.get()).dispatches();
-  std::span<const uint32_t> groups = runtime::getGroups(session.get());
   // By dispatch, by its place in the result, and by run.
   std::vector<std::vector<std::vector<double>>> samples(dispatches.size());
   for (size_t run = 0; run < runs; ++run)
     for (size_t i = 0; double time : session.profile(plan)) {
       std::vector<double> times;
-      if (groups.empty() || groups[i] > 0)
+      if (runtime::isActive(session.get(), i))
         times.push_back(time);
       if (dispatches[i]->layers() && !times.empty())
         check(runtime::timeLayers(session.get(), *dispatches[i], times));

@@ -42,7 +42,7 @@ struct Results {
   std::vector<Output> outputs;
   std::optional<Benchmark> benchmark;
   /// With --profile, the median microseconds of each dispatch, and then of
-  /// each of its layers. One that this size leaves out has none.
+  /// each of its layers. One of another set of kernels has none.
   std::vector<std::vector<double>> dispatchTimes;
 };
 

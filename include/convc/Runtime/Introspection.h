@@ -95,9 +95,9 @@ struct Binaries {
   std::vector<std::string> programs;
 };
 
-/// Returns the work-groups that each dispatch had in the latest run, or nothing
-/// if the plan has no sizes.
-std::span<const uint32_t> getGroups(const convc_session *session) noexcept;
+/// Returns whether a dispatch is in the set of kernels of the latest run. In a
+/// plan without sizes, every one is.
+bool isActive(const convc_session *session, size_t dispatch) noexcept;
 
 /// Appends what each layer of a merged dispatch added to the last run: the time
 /// from the end of those before it to its own.

@@ -99,6 +99,23 @@ class Runs(unittest.TestCase):
         count = self.report["kernel_sets"][-1]["dispatches"]
         self.assertEqual(len(profile["dispatches"]), count)
 
+    def test_a_profile_keeps_a_dispatch_with_nothing_to_do(self):
+        g = Ranged(N=range(1, 41))
+        x = g.node("Tanh", g.input("N", 64))
+        rest = g.node("Slice", x, np.array([30]), np.array([40]))
+        model = g.model([x, g.node("MatMul", rest, g.random(64, 64))])
+        flags = declare(model, g.axes, g.ranges)
+        onnx.save(model, folder / "rest.onnx")
+        report = inspect(folder / "rest.onnx", *flags)
+        np.save(folder / "x.npy", g.random(25, 64))
+        plan, profile = folder / "plan", folder / "profile.json"
+        call("convc-run", plan, "--input", folder / "x.npy", "--profile", profile)
+        times = [d["time_us"] for d in json.loads(profile.read_text())["dispatches"]]
+        self.assertEqual(len(times), report["kernel_sets"][-1]["dispatches"])
+        self.assertIn(0, times)
+        page = folder / "page.html"
+        call("convc", "inspect", plan, "--html", page, "--profile", profile)
+
     def test_python_survives_a_wrong_shape(self):
         sides = range(8, 33, 8)
         shape = range(1, 7), 4, sides, sides
