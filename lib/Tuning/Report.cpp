@@ -7,6 +7,7 @@
 #include "convc/Backends/Native.h"
 #include "convc/Driver/Output.h"
 #include "convc/Driver/RuntimeCalls.h"
+#include "convc/Support/Diagnostics.h"
 #include "convc/Tuning/Commands.h"
 #include "convc/Tuning/Fit.h"
 
@@ -40,23 +41,44 @@ static std::string print(json::Object object) {
   return llvm::formatv("{0:2}", json::Value(std::move(object)));
 }
 
+/// Tunes for the budget, and again for twice as long while that times no
+/// kernel, as it may not where the driver builds slowly.
+static FailureOr<Section> tuneUntilTimed(CompileOptions options, bool isSound) {
+  constexpr double kMaxSeconds = 120;
+  for (;;) {
+    if (failed(tuneVariants(options)))
+      return failure();
+    FailureOr<Database> database = reported(Database::read(options.database));
+    if (failed(database))
+      return failure();
+    const Section &section = database->getSections().front();
+    if (llvm::any_of(llvm::make_second_range(section.entries),
+                     [](const Entry &entry) { return !entry.samples.empty(); }))
+      return section;
+    // A wrong kernel gets no time, whatever the budget.
+    if (!isSound || isInterrupted() || 2 * options.tuneSeconds > kMaxSeconds)
+      return report(
+          makeError("no kernel of the benchmark was timed in {0:F0} s",
+                    options.tuneSeconds));
+    options.tuneSeconds *= 2;
+  }
+}
+
 /// Tunes the benchmark in `folder`, and fits `target` to its times. Returns
-/// those.
+/// those. `isSound` says that no drawn kernel was wrong.
 static FailureOr<json::Object> runBenchmark(CompileOptions options,
                                             const std::string &folder,
-                                            Target &target) {
+                                            Target &target, bool isSound) {
   options.model = folder + "/benchmark.mlir";
   options.database = folder + "/tuning.json";
   options.pipeline.half = true;
-  if (failed(writeText(options.model, getBenchmark())) ||
-      failed(tuneVariants(options)))
+  if (failed(writeText(options.model, getBenchmark())))
     return failure();
-  FailureOr<Database> database = reported(Database::read(options.database));
-  if (failed(database))
+  FailureOr<Section> section = tuneUntilTimed(options, isSound);
+  if (failed(section))
     return failure();
-  const Section &section = database->getSections().front();
   json::Object times;
-  for (const auto &[key, entry] : section.entries) {
+  for (const auto &[key, entry] : section->entries) {
     json::Object own{{"microseconds", entry.microseconds}};
     if (auto untuned = entry.samples.find(entry.untuned);
         untuned != entry.samples.end()) {
@@ -67,7 +89,7 @@ static FailureOr<json::Object> runBenchmark(CompileOptions options,
   }
 
   std::string start = folder + "/target.json";
-  if (failed(writeText(start, print(section.target.toJSON()))))
+  if (failed(writeText(start, print(section->target.toJSON()))))
     return failure();
   FailureOr<Target> fitted =
       reported(fitProfile(options.database, start, llvm::errs()));
@@ -115,7 +137,7 @@ LogicalResult tuning::runReport(const CompileOptions &options,
   // A device that cannot be timed is all the more worth a report.
   FailureOr<json::Object> times = failure();
   if (!isInterrupted())
-    times = runBenchmark(options, folder.str().str(), target);
+    times = runBenchmark(options, folder.str().str(), target, faults == 0);
   bool isWhole = succeeded(times);
   all["benchmark"] = isWhole ? json::Value(std::move(*times)) : nullptr;
   json::Object profile = target.toJSON();

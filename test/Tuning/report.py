@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tuning import MODEL, convc, mock
 
-log = convc("report", "--runner", "env", "--tune", "8", "-o", "report.json")
+# The benchmark goes on beyond a budget in which no kernel can be built.
+log = convc("report", "--runner", "env", "--tune", "0.1", "-o", "report.json")
 report = json.loads(Path("report.json").read_text())["report"]
 assert report["device"]["name"] in log and not report["failed"], report
 assert report["device"]["platform"] and report["device"]["clock_mhz"] > 0, report
