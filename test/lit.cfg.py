@@ -20,7 +20,7 @@ config.excludes = ["Inputs", "lit.cfg.py"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test")
 
-# A test that hangs fails alone. The slowest takes about three minutes.
+# A test that hangs fails alone. The slowest takes about two minutes.
 if not {"long", "fuzz"} & set(lit_config.params):
     lit_config.maxIndividualTestTime = 900
 
@@ -35,6 +35,9 @@ config.environment["CONVC_CACHE_DIR"] = ""
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # Mesa has program binaries only with its own cache.
 config.environment["MESA_SHADER_CACHE_DIR"] = str(build / "test/mesa-cache")
+# PoCL builds kernels in half the time if it does not vectorise their work-items.
+if "long" not in lit_config.params:
+    config.environment.setdefault("POCL_WORK_GROUP_METHOD", "loops")
 
 intel = build / "venv/etc/OpenCL/intel"
 libclc = Path("/usr/lib/clc/nvptx64--nvidiacl.bc")
