@@ -26,10 +26,10 @@ set_target_properties(LLVMSupport PROPERTIES
 # Everything that TableGen writes; include/convc adds to it.
 add_custom_target(ConvcTableGen)
 
-# Gives `target` the settings that the shared precompiled header needs. A second
-# argument names a target to take the header from, instead of ConvcSupport.
+# Gives `target` the settings that a precompiled header needs. A second argument
+# names the owner to take the header from, instead of ConvcMLIRHeaders.
 function(convc_use_mlir target)
-  set(owners ${ARGN} ConvcSupport)
+  set(owners ${ARGN} ConvcMLIRHeaders)
   list(GET owners 0 owner)
   target_include_directories(${target} SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS})
   # libstdc++ 12 calls its own deprecated functions from std::stable_sort.
@@ -41,12 +41,26 @@ function(convc_use_mlir target)
   endif()
 endfunction()
 
-# convc_library(<name> <source>... [LINK <library>...])
+# convc_library(<name> <source>... [PCH <owner>] [LINK <library>...])
 function(convc_library name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "" "PCH" "LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
-  convc_use_mlir(${name})
+  convc_use_mlir(${name} ${ARG_PCH})
+endfunction()
+
+# convc_precompile(<owner> <header>...)
+#
+# Defines <owner>, which precompiles MLIR's headers and those of convc. These
+# count as system headers there, so for warnings and clang-tidy some library
+# must include each of them without it.
+function(convc_precompile owner)
+  file(CONFIGURE OUTPUT ${owner}.cpp CONTENT "")
+  add_library(${owner} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${owner}.cpp)
+  convc_use_mlir(${owner} ${owner})
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/include/convc/)
+  target_precompile_headers(${owner} PRIVATE
+    ${PROJECT_SOURCE_DIR}/lib/Support/Precompiled.h ${ARGN})
 endfunction()
 
 # convc_tool(<name> <source>... [LINK <library>...])

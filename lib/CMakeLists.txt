@@ -1,8 +1,13 @@
+# Parsing the dialects' headers would take half of each source's time.
+convc_precompile(ConvcMLIRHeaders)
+convc_precompile(ConvcGraphHeaders Dialect/Graph/IR/GraphBuilder.h)
+convc_precompile(ConvcScheduleHeaders Dialect/Graph/IR/GraphBuilder.h
+  Schedules/Schedule.h)
+
 convc_library(ConvcSupport Support/Diagnostics.cpp Support/Extents.cpp
   Support/Files.cpp
   Support/Limits.cpp Support/Provenance.cpp Support/Shape.cpp Support/Text.cpp
   LINK ConvcTemporaryFile MLIRIR)
-target_precompile_headers(ConvcSupport PRIVATE Support/Precompiled.h)
 
 add_subdirectory(Backends)
 add_subdirectory(Codegen)

@@ -35,9 +35,6 @@ config.environment["CONVC_CACHE_DIR"] = ""
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # Mesa has program binaries only with its own cache.
 config.environment["MESA_SHADER_CACHE_DIR"] = str(build / "test/mesa-cache")
-# PoCL builds kernels in half the time if it does not vectorise their work-items.
-if "long" not in lit_config.params:
-    config.environment.setdefault("POCL_WORK_GROUP_METHOD", "loops")
 
 intel = build / "venv/etc/OpenCL/intel"
 libclc = Path("/usr/lib/clc/nvptx64--nvidiacl.bc")

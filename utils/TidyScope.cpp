@@ -18,7 +18,8 @@ namespace {
 struct ScopeSetter : ASTConsumer {
   void HandleTranslationUnit(ASTContext &context) override {
     std::vector<Decl *> scope;
-    // The precompiled header holds only system headers, so it stays unread.
+    // All in a precompiled header counts as a system header, so it stays
+    // unread.
     for (Decl *decl : context.getTranslationUnitDecl()->noload_decls())
       if (decl->getLocation().isValid() &&
           !context.getSourceManager().isInSystemHeader(decl->getLocation()))

@@ -34,7 +34,7 @@ check build/lint-venv/bin/mypy "${python[@]}"
 
 # clang-tidy reads the generated headers and the precompiled ones. It takes every
 # source that the build compiles; bench/mnn_driver.cpp, which needs MNN, is not one.
-build all FuzzCommon
+build all FuzzHeaders
 plugin=build/TidyScope.so
 [[ $plugin -nt utils/TidyScope.cpp ]] ||
   clang++-22 -std=c++20 -shared -fPIC -isystem /usr/lib/llvm-22/include \

@@ -20,5 +20,6 @@ convc_library(ConvcCodegen
   WarpgroupCore.cpp
   WeightReaders.cpp
   Windows.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcGraph ConvcPlan ConvcTarget MLIRPass MLIRSCFDialect
   MLIRTransformUtils)

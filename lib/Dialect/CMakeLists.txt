@@ -27,6 +27,7 @@ convc_library(ConvcGraphTransforms
   Graph/Transforms/SimplifyViews.cpp
   Graph/Transforms/SinkNorms.cpp
   Graph/Transforms/Utils.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcGraph ConvcReference ConvcTarget MLIRPass MLIRTransformUtils)
 
 convc_library(ConvcKernel Kernel/IR/Kernel.cpp

@@ -17,6 +17,7 @@ convc_library(ConvcDriver
   Setup.cpp
   Verify.cpp
   Workgroups.cpp
+  PCH ConvcScheduleHeaders
   LINK ConvcBackends ConvcImport ConvcNpy ConvcPlanTransforms ConvcPrecision
        ConvcSelect)
 target_link_libraries(ConvcDriver PRIVATE ${CONVC_MINIZIP} ZLIB::ZLIB)

@@ -1,2 +1,4 @@
 convc_library(ConvcFusion FormKernels.cpp PlaceViews.cpp Proposals.cpp
-  Siblings.cpp LINK ConvcSchedules)
+  Siblings.cpp
+  PCH ConvcGraphHeaders
+  LINK ConvcSchedules)

@@ -22,6 +22,7 @@ convc_library(ConvcImportSupport
   Ranges/Symbols.cpp
   Ranges/Views.cpp
   Unsupported.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcGraph ConvcReference)
 target_include_directories(ConvcImportSupport PUBLIC .)
 
@@ -29,4 +30,5 @@ add_subdirectory(ONNX)
 add_subdirectory(TFLite)
 
 convc_library(ConvcImport Import.cpp ImportMLIR.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcImportONNX ConvcImportTFLite MLIRParser)

@@ -8,4 +8,5 @@ convc_library(ConvcPrecision
   Observer.cpp
   QuantizeActivations.cpp
   QuantizeWeights.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcGraphTransforms)

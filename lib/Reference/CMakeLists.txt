@@ -6,4 +6,5 @@ convc_library(ConvcReference
   Reference.cpp
   Selections.cpp
   Views.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcGraph)

@@ -25,7 +25,9 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/convc/Schedules/Schedules.in
   CONTENT "@registered@" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-convc_library(ConvcSchedules ${sources} LINK ConvcCodegen ConvcGraphTransforms)
+convc_library(ConvcSchedules ${sources}
+  PCH ConvcScheduleHeaders
+  LINK ConvcCodegen ConvcGraphTransforms)
 target_include_directories(ConvcSchedules PRIVATE .)
 target_include_directories(ConvcSchedules SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR})

@@ -61,8 +61,8 @@ convc_fuzzer(plan Plan.cpp LINK FuzzPlan ConvcNpy)
 convc_fuzzer(npy Npy.cpp LINK FuzzNpy)
 
 # A header that is precompiled without the sanitizers does not suit them.
-target_precompile_headers(FuzzCommon PRIVATE ${lib}/Support/Precompiled.h)
+convc_precompile(FuzzHeaders Dialect/Graph/IR/GraphBuilder.h)
 foreach(target FuzzCommon FuzzImport FuzzONNX FuzzTFLite FuzzTarget FuzzDatabase
     FuzzModel fuzz-onnx fuzz-tflite fuzz-target fuzz-database)
-  convc_use_mlir(${target} FuzzCommon)
+  convc_use_mlir(${target} FuzzHeaders)
 endforeach()

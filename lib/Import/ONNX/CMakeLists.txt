@@ -46,4 +46,5 @@ convc_library(ConvcImportONNX
   Views.cpp
   Warps.cpp
   Windows.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcImportSupport ConvcONNXSchema)

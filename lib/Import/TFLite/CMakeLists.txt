@@ -18,6 +18,7 @@ convc_library(ConvcImportTFLite
   Spatial.cpp
   Views.cpp
   Volumes.cpp
+  PCH ConvcGraphHeaders
   LINK ConvcImportSupport ConvcTFLiteSchema)
 # FlexBuffers then needs no library.
 target_compile_definitions(ConvcImportTFLite PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
