@@ -22,8 +22,9 @@ using namespace convc::schedule;
 using namespace convc::selection;
 using namespace mlir;
 
-/// Returns whether the kernels of `model` are likely to share launches.
-static bool willMerge(func::FuncOp model, const Target &target) {
+/// Returns whether the kernels of `model` should share launches: they may, and
+/// launching them takes longer than their arithmetic and their bytes do.
+static bool shouldMerge(func::FuncOp model, const Target &target) {
   double count = 0, flops = 0, bytes = 0;
   bool hasHalves = false;
   for (KernelOp kernel : model.getOps<KernelOp>()) {
@@ -37,14 +38,23 @@ static bool willMerge(func::FuncOp model, const Target &target) {
     for (ProductOp product : kernel.getOps<ProductOp>())
       flops += 2 * real(product.getConvShape().getMultiplies());
   }
-  return target.shouldMerge(count, flops, bytes,
-                            hasHalves && !target.matrixUnit.empty());
+  bool usesMatrixUnit = hasHalves && !target.matrixUnit.empty();
+  if (!target.canMerge(usesMatrixUnit))
+    return false;
+  if (auto given = model->getAttrOfType<BoolAttr>(kSharesLaunchesAttr))
+    return given.getValue();
+  // These rates put the line where whole networks are as fast either way.
+  double rate = (usesMatrixUnit ? 32 : 0.5) * target.clockGHz *
+                real(target.computeUnits * target.lanesPerUnit);
+  double bandwidth = (usesMatrixUnit ? 0.5 : 1) * target.bandwidthGBs;
+  return count * target.launchMicroseconds * 1e3 >
+         flops / rate + bytes / bandwidth;
 }
 
 Selector::Selector(func::FuncOp model, const Target &device,
                    const SelectPassOptions &options)
     : kernels(model.getOps<KernelOp>()), model(model),
-      target(willMerge(model, device) ? device.getPersistent() : device),
+      target(shouldMerge(model, device) ? device.getPersistent() : device),
       options(options), memories(model, target, options),
       packings(Packings::of(model)),
       estimates(options.algorithm, packings.has_value()) {
@@ -324,6 +334,9 @@ LogicalResult Selector::decide() {
       packings->add(getLayouts(kernel));
     packings->attachTo(model);
   }
+  if (!target.counters.empty())
+    model->setAttr(kSharesLaunchesAttr,
+                   BoolAttr::get(model.getContext(), sharesLaunches()));
   return memories.finish(getLayouts);
 }
 

@@ -143,18 +143,10 @@ static json::Value toJSON(const Costs &costs) {
 }
 } // namespace convc
 
-bool Target::shouldMerge(double kernels, double flops, double bytes,
-                         bool usesMatrixUnit) const {
+bool Target::canMerge(bool usesMatrixUnit) const {
   bool isVendorsAlready = usesMatrixUnit && counters == matrixUnit;
-  if (counters.empty() ||
-      (counters != "emulated" && portable && !isVendorsAlready))
-    return false;
-  // A small layer reaches about a quarter of the plain lanes' rate, or all of
-  // it on the matrix unit.
-  double rate = (usesMatrixUnit ? 2 : 0.5) * clockGHz *
-                static_cast<double>(computeUnits * lanesPerUnit);
-  return kernels * launchMicroseconds * 1e3 >
-         flops / rate + bytes / bandwidthGBs;
+  return !counters.empty() &&
+         (counters == "emulated" || !portable || isVendorsAlready);
 }
 
 Target Target::getPersistent() const {

@@ -48,6 +48,8 @@ struct OperandLayouts {
 
 /// A product's attribute, with the packing that it shares with another variant.
 constexpr llvm::StringLiteral kSharedPackingAttr = "convc.shared_packing";
+/// A model's attribute: whether its schedules are for persistent kernels.
+constexpr llvm::StringLiteral kSharesLaunchesAttr = "convc.shares_launches";
 
 /// Emits a kernel that is one operation, by `emitOp`.
 void emitAlone(Schedule schedule, const Workload &workload,

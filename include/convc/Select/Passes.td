@@ -12,6 +12,8 @@ def SelectPass : Pass<"select", "::mlir::func::FuncOp"> {
     `#graph.memory`. Arguments and results are row-major buffers. The rest is
     decided by the times in the module's `convc.tuned`, or else by the cost
     model. No conversion is inserted: any kernel reads and writes any layout.
+    On a target with `counters`, the function's `convc.shares_launches` tells
+    whether the schedules are for persistent kernels; a given one stands.
   }];
   let dependentDialects = ["::convc::schedule::ScheduleDialect"];
   let options = [

@@ -101,10 +101,8 @@ struct Target {
     return usesMatrixUnit ? maxRegisters * waveSize / matrixSums.countLanes()
                           : maxRegisters;
   }
-  /// Returns whether a plan's `kernels` should share launches: it may do so,
-  /// and launching them takes longer than their `flops` and their `bytes` do.
-  bool shouldMerge(double kernels, double flops, double bytes,
-                   bool usesMatrixUnit) const;
+  /// Returns whether a plan's kernels may share launches.
+  bool canMerge(bool usesMatrixUnit) const;
   /// Returns the most work-items of a persistent kernel. More would leave each
   /// too few registers.
   int64_t getPersistentItems() const {

@@ -54,6 +54,8 @@ private:
   const Target &target;
   Destinations destinations;
   OpBuilder functions, plan;
+  bool sharesLaunches = model->getAttr(kSharesLaunchesAttr) ==
+                        BoolAttr::get(model.getContext(), true);
   /// Both are absent in a static model.
   std::optional<Sizes> sizes;
   std::optional<Demand> demand;
@@ -161,8 +163,8 @@ LogicalResult Generator::run() {
   if (sizes)
     demand.emplace(model, *sizes);
 
-  auto program =
-      plan::ProgramOp::create(functions, model.getLoc(), IntegerAttr());
+  auto program = plan::ProgramOp::create(functions, model.getLoc(),
+                                         IntegerAttr(), sharesLaunches);
   plan.createBlock(&program.getRegion());
   for (auto [i, argument] : llvm::enumerate(model.getArguments()))
     declarePort<plan::InputOp>(argument, model.getArgAttr(i, kNameAttr),

@@ -2,12 +2,12 @@
 // RUN: sed 's/max_launch_layers = 8/max_launch_layers = 2/' %s | convc-opt --plan-merge-dispatches \
 // RUN:   | FileCheck %s --check-prefix=SHORT
 
-// Nothing is merged without the matrix unit, nor where the host keeps ahead of the device.
+// Nothing is merged without the matrix unit, nor where the kernels were scheduled to run apart.
 // RUN: sed 's/%%product = kernel.multiply.*/%%product = arith.addf %%sums, %%sums : vector<4xf32>/' %s \
 // RUN:   | convc-opt --plan-merge-dispatches | FileCheck %s --check-prefix=APART
 // RUN: sed 's/matrix_unit = "nvidia"/matrix_unit = "emulated"/' %s \
 // RUN:   | convc-opt --plan-merge-dispatches | FileCheck %s --check-prefix=APART
-// RUN: sed 's/flops = 1/flops = 5000000000/' %s \
+// RUN: sed 's/attributes {shares_launches}//' %s \
 // RUN:   | convc-opt --plan-merge-dispatches | FileCheck %s --check-prefix=APART
 // APART-COUNT-3: plan.dispatch @fill
 // APART: plan.dispatch @add
@@ -61,7 +61,7 @@ module attributes {convc.target = #convc.target<"nvidia-sm90", matrix_unit = "nv
 
 // SHORT: plan.dispatch @persistent{{.*}} groups 7
 // SHORT: plan.dispatch @persistent{{.*}} groups 7
-plan.program {
+plan.program attributes {shares_launches} {
   %a = plan.alloc : !map
   %b = plan.alloc : !map
   %c = plan.alloc : !map

@@ -4,7 +4,7 @@
 
 module attributes {convc.target = #convc.target<"nvidia-sm90", portable = false, max_launch_layers = 4>} {
 
-plan.program {
+plan.program attributes {shares_launches} {
   %x = plan.alloc : !map
   // The cuts follow the period, so that its layers are built once.
   // CHECK: plan.dispatch @persistent{{.*}} groups 2(

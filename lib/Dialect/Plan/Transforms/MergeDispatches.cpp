@@ -260,17 +260,6 @@ void Merging::run(ProgramOp program) {
       symbols.erase(kernel);
 }
 
-/// Dispatches that the host keeps ahead of run faster apart.
-static bool shouldMerge(ProgramOp program, const Target &target) {
-  double count = 0, flops = 0;
-  for (DispatchOp dispatch : program.getOps<DispatchOp>()) {
-    ++count;
-    flops += static_cast<double>(dispatch.getFlops());
-  }
-  return target.shouldMerge(count, flops, /*bytes=*/0,
-                            kernel::usesMatrixUnit(program->getParentOp()));
-}
-
 namespace {
 struct MergeDispatchesPass
     : plan::impl::MergeDispatchesPassBase<MergeDispatchesPass> {
@@ -279,7 +268,8 @@ struct MergeDispatchesPass
     if (failed(target))
       return signalPassFailure();
     for (ProgramOp program : getOperation().getOps<ProgramOp>())
-      if (shouldMerge(program, *target))
+      if (program.getSharesLaunches() &&
+          target->canMerge(kernel::usesMatrixUnit(getOperation())))
         Merging(getOperation(), *target).run(program);
   }
 };

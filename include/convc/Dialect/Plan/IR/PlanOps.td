@@ -20,9 +20,16 @@ class Plan_Op<string mnemonic, list<Trait> traits = []>
 def Plan_ProgramOp : Plan_Op<"program",
     [IsolatedFromAbove, NoRegionArguments, NoTerminator, SingleBlock]> {
   let summary = "One run of a model: its dispatches, in order";
-  let arguments = (ins OptionalAttr<I64Attr>:$arena_bytes);
+  let description = [{
+    With `shares_launches`, its kernels were scheduled to be the layers of
+    persistent kernels.
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$arena_bytes,
+                       UnitAttr:$shares_launches);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "(`arena` $arena_bytes^)? attr-dict-with-keyword $region";
+  let assemblyFormat = [{
+    (`arena` $arena_bytes^)? attr-dict-with-keyword $region
+  }];
 }
 
 class Plan_InnerOp<string mnemonic, list<Trait> traits = []>

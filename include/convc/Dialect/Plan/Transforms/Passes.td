@@ -27,9 +27,9 @@ def MarkConstantsPass : Pass<"plan-mark-constants", "::mlir::ModuleOp"> {
 def MergeDispatchesPass : Pass<"plan-merge-dispatches", "::mlir::ModuleOp"> {
   let summary = "Runs neighbouring short dispatches in one launch";
   let description = [{
-    Needs the target's `counters`. The persistent kernel's work-groups claim the
-    tiles of up to `max_launch_layers` in order, and wait for the layers whose
-    results they read.
+    Needs the target's `counters`, and a program that `shares_launches`. The
+    persistent kernel's work-groups claim the tiles of up to `max_launch_layers`
+    in order, and wait for the layers whose results they read.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
