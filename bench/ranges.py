@@ -111,13 +111,18 @@ def measure(
     model: Path,
     ranges: str,
     shapes: Sequence[Shape],
+    between: Sequence[Shape],
 ) -> tuple[list[list[str]], list[Claim]]:
-    """Returns a network's rows of the table, and the state of its targets."""
+    """Returns a network's rows of the table, and the state of its targets.
+
+    The shapes `between` have a row, but no target.
+    """
     toolchain, image = Toolchain(args), model.with_suffix(".npy")
     ranged, static = model.with_suffix(".ranged.plan"), model.with_suffix(".plan")
     toolchain.compile(model, ranged, ["--input-shape", ranges])
     rows, claims = [], list[Claim]()
-    for shape, change in zip(shapes, time_change(args, ranged, shapes), strict=True):
+    changes = dict(zip(shapes, time_change(args, ranged, shapes), strict=True))
+    for shape in sorted([*shapes, *between]):
         toolchain.compile(model, static, ["--input-shape", spell(shape)])
         np.save(image, np.random.default_rng(0).standard_normal(shape, np.float32))
         (expected, device), (found, _) = (
@@ -131,9 +136,11 @@ def measure(
         before, after = (
             toolchain.time(x, image, args.runs)["median_ms"] for x in (static, ranged)
         )
-        rows.append(
-            [title, spell(shape), f"{before:.3f}", f"{after:.3f}", f"{change:.0f}"]
-        )
+        change = changes.get(shape)
+        rows.append([title, spell(shape), f"{before:.3f}", f"{after:.3f}"])
+        rows[-1].append("" if change is None else f"{change:.0f}")
+        if change is None:
+            continue
         holds = after <= MAX_TIME_RATIO * before and change <= MAX_CHANGE_US
         claim = f"On an H100, {title} at {spell(shape)} within {MAX_TIME_RATIO}x"
         claim += f", and {MAX_CHANGE_US} us more after a change"
@@ -161,13 +168,20 @@ def main() -> int:
     try:
         classifier = export_batched("resnet50", args.work)
         detector = yolo.export("yolo11n", args.work / "yolo11n_any.onnx", dynamic=True)
-        batches = [(batch, 3, 224, 224) for batch in (1, 16, 32)]
-        squares = [(1, 3, side, side) for side in (320, 800, 1280)]
+        # The ends and the middle, and then sizes just above a kernel set's bound.
+        batches = [(batch, 3, 224, 224) for batch in (1, 16, 32, 2, 18)]
+        squares = [(1, 3, side, side) for side in (320, 800, 1280, 544, 832)]
+        sides = "1x3x320..1280/32x320..1280/32"
         measured = [
-            measure(args, "ResNet-50", classifier, "1..32x3x224x224", batches),
             measure(
-                args, "YOLO11n", detector, "1x3x320..1280/32x320..1280/32", squares
+                args,
+                "ResNet-50",
+                classifier,
+                "1..32x3x224x224",
+                batches[:3],
+                batches[3:],
             ),
+            measure(args, "YOLO11n", detector, sides, squares[:3], squares[3:]),
             ([], [measure_variants(args)]),
         ]
     except (process.BenchError, ModuleNotFoundError) as error:

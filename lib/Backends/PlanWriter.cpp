@@ -121,8 +121,9 @@ Offset<Vector<Offset<schema::Port>>> PlanWriter::addPorts(Space space) {
   std::vector<Port> all;
   if (largest) {
     all.resize((isInput ? largest->inputs : largest->outputs).size());
-    all.push_back(
-        {isInput ? "convc.extents" : "convc.counts", DataType::I32, {0}});
+    all.push_back({isInput ? graph::kExtentsInput.str() : "convc.counts",
+                   DataType::I32,
+                   {0}});
     if (isInput)
       all.push_back({"convc.masks", DataType::U8, {0}});
   }

@@ -372,3 +372,17 @@ void KernelBuilder::when(Val condition, function_ref<void()> body) {
   buildIn(*create<scf::IfOp>(condition, /*withElseRegion=*/false).thenBlock(),
           body);
 }
+
+void KernelBuilder::predicateAll(Val condition) {
+  SetVector<Operation *> operands;
+  operands.insert(Value(condition).getDefiningOp());
+  for (size_t i = 0; i < operands.size(); ++i)
+    for (Value operand : operands[i]->getOperands())
+      if (Operation *producer = operand.getDefiningOp())
+        operands.insert(producer);
+  auto branch = create<scf::IfOp>(condition, /*withElseRegion=*/false);
+  for (Operation &op : llvm::make_early_inc_range(
+           llvm::make_range(kernel.front().begin(), branch->getIterator())))
+    if (!operands.contains(&op) && !isa<kernel::LocalOp>(op))
+      op.moveBefore(branch.thenYield());
+}

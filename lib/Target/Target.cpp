@@ -56,6 +56,7 @@ static void visitFields(T &target, Visit visit) {
   visit("round_by_adding", target.roundByAdding);
   visit("fused_multiply_add", target.fusedMultiplyAdd);
   visit("driver_unrolls", target.driverUnrolls);
+  visit("conditional_barriers", target.conditionalBarriers);
   visit("max_accumulators", target.maxAccumulators, 4, 256);
   visit("max_registers", target.maxRegisters, 0, 1e6);
   visit("max_scratch_bytes", target.maxScratchBytes, 1, 2e9);

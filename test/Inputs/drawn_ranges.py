@@ -31,13 +31,13 @@ from tolerances import TOLERANCES, find_mismatch
 class Network(Ranged):
     """Each `add_*` method takes a tensor and its channels, and returns the next."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, longest):
         self.dice = random.Random(seed)
         self.pick = self.dice.choice
         ranges = {"N": range(1, self.pick([2, 2, 4, 6]))}
         for side in "HW":
             least, step = self.pick([1, 2, 4, 8]), self.pick([1, 1, 2, 4])
-            ranges[side] = range(least, self.pick([9, 12, 18]), step)
+            ranges[side] = range(least, longest * self.pick([3, 4, 6]) // 6, step)
         super().__init__(**ranges)
         channels = self.pick([3, 4, 8, 16])
         x = self.input("N", channels, "H", "W")
@@ -94,9 +94,9 @@ class Network(Ranged):
         return self.node("Reshape", y, self.node("Shape", x)), channels
 
 
-def draw_network(seed, _):
+def draw_network(seed, longest):
     """Returns a model, its flags for shapes, and the inputs of some runs."""
-    g = Network(seed)
+    g = Network(seed, longest)
     model = g.model(g.outputs)
     flags = declare(model, g.axes, g.ranges)
     return model, flags, list(map(g.draw, choose_sizes(g.ranges, g.dice)))
@@ -145,7 +145,9 @@ def check(options, native, folder, seed):
     halves = 0 if is_graph else 3 if profile["matrix_unit"] else 1
     precision = pick(["f32", *["f16"] * halves])
     tolerance = TOLERANCES[precision]
-    model, flags, runs = (draw_graph if is_graph else draw_network)(seed, tolerance)
+    model, flags, runs = (
+        draw_graph(seed, tolerance) if is_graph else draw_network(seed, options.side)
+    )
     flags += ["--precision", precision, "--storage", pick(["auto", "auto", "image"])]
     flags += ["--layout", pick(["auto", "auto", *LAYOUTS])]
     flags += ["--conv-algo", pick(["auto"] * 3 + ALGORITHMS)]
@@ -194,13 +196,15 @@ def check(options, native, folder, seed):
                 raise RuntimeError(
                     f"at {at}, {port.name} {fault}, with {' '.join(flags)}"
                 )
-    return sorted(set(list_forms(convc, plan, dump)))
+    ends_early = any("int extent =" in file.read_text() for file in dump.glob("*.c*"))
+    return sorted({*list_forms(convc, plan, dump), *["early-exit"] * ends_early})
 
 
 def main():
     parser = make_parser(__doc__)
     parser.add_argument("kind", choices=["networks", "graphs"])
     parser.add_argument("--models", type=int, default=20)
+    parser.add_argument("--side", type=int, default=18, help="of a network's images")
     options = parser.parse_args()
     return check_models(check, options, options.models, 1, options.kind)
 

@@ -182,6 +182,9 @@ public:
   /// Runs `body`, which must hold no barrier, where `predicate` holds.
   void when(const Predicate &predicate, function_ref<void()> body);
   void when(Val condition, function_ref<void()> body);
+  /// Makes all that the finished kernel does depend on `condition`, which must
+  /// be the same throughout a work-group.
+  void predicateAll(Val condition);
   void barrier() { create<kernel::BarrierOp>(); }
 
 private:

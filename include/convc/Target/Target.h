@@ -58,6 +58,9 @@ struct Target {
   bool fusedMultiplyAdd = false;
   /// Whether the driver may unroll a loop of sums. Some then spill.
   bool driverUnrolls = false;
+  /// Whether the driver is known to get barriers right in a branch that a whole
+  /// work-group takes. PoCL 3.1 does not.
+  bool conditionalBarriers = false;
   int64_t maxAccumulators = 0;
   /// What a work-item has before it spills, or 0 if the tiles' own limits do.
   int64_t maxRegisters = 0;

@@ -28,6 +28,13 @@ void Ranges::set(Value tensor, ArrayRef<Extent> own) {
     extents[tensor].assign(own);
 }
 
+void Ranges::setSource(GatherOp gather, ArrayRef<Extent> own) {
+  gather.setSourceShape(getMaxima(own));
+  gather.setSourceExtents(llvm::map_to_vector(own, [&](Extent extent) {
+    return sizes.add(extent.isCounted() ? extent.getMax() : extent);
+  }));
+}
+
 bool Ranges::isCutOff() const {
   return llvm::any_of(llvm::zip(sizes.dimensions, sizes.bounds), [](auto own) {
     return std::get<1>(own) < std::get<0>(own).range.max;
@@ -172,7 +179,7 @@ void Ranges::finish() {
     attributes.push_back(builder.getDictionaryAttr(
         NamedAttribute(kNameAttr, builder.getStringAttr(name))));
   };
-  complete(values, "convc.extents");
+  complete(values, kExtentsInput);
   complete(masks, "convc.masks");
   model.setType(
       builder.getFunctionType(body.getArgumentTypes(), model.getResultTypes()));

@@ -48,6 +48,9 @@ public:
   Extents get(Value tensor) const;
   /// The static shape must be the maxima of `own`.
   void set(Value tensor, ArrayRef<Extent> own);
+  /// Notes that `gather` needs only the elements within `own`, of a tensor of
+  /// their maxima that its input is a reshape of.
+  void setSource(graph::GatherOp gather, ArrayRef<Extent> own);
   /// Returns an extent up to `bound`, which the device has in an `i32` scalar.
   Extent addCount(Value scalar, Extent bound);
 

@@ -128,18 +128,15 @@ Value convc::reshapeTo(NodeBuilder &b, Value input, ArrayRef<Extent> extents) {
     target = target.drop_back();
   }
 
-  // The mask also tells the layers above how much of them is needed.
-  for (auto [axis, extent] : llvm::enumerate(source))
-    if (axis + 1 < source.size() && !extent.isCounted() &&
-        mlir::isa_and_nonnull<ComputeOp, ElementwiseOp, TransposeOp>(
-            input.getDefiningOp()))
-      input = b.ranges.mask(b, input, static_cast<int64_t>(outer + axis), 0);
   Shape flat(getShape(input).take_front(outer));
   flat.push_back(countElements(getMaxima(source)));
   llvm::append_range(flat, getShape(input).take_back(inner));
   Value offsets = renumber(b, getRuns(source), getRuns(target));
-  return take(b, b.reshape(input, flat), static_cast<int64_t>(outer), offsets,
-              extents);
+  Value moved =
+      b.gather(b.reshape(input, flat), offsets, static_cast<int64_t>(outer));
+  if (auto gather = moved.getDefiningOp<GatherOp>())
+    b.ranges.setSource(gather, from);
+  return b.setExtents(b.reshape(moved, getMaxima(extents)), extents);
 }
 
 Value convc::broadcastTo(NodeBuilder &b, Value input,

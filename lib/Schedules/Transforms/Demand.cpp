@@ -26,8 +26,8 @@ static Extents coverFirst(Extent count, ArrayRef<int64_t> shape) {
   return box;
 }
 
-Demand::Demand(func::FuncOp model, Sizes &sizes) : pool(sizes.getBounded()) {
-  std::vector<Extent> extents = sizes.evaluate(pool);
+Demand::Demand(func::FuncOp model, Sizes &sizes)
+    : pool(sizes.getBounded()), extents(sizes.evaluate(pool)) {
   if (!sizes.masks.empty())
     maskInput = model.getArguments().back();
   for (int64_t start = 0;
@@ -118,14 +118,44 @@ static std::pair<Extent, Extent> findBounds(AffineExpr expr,
   }
 }
 
+/// Adds the elements of `source` that `map` takes those of `box` to.
+void Demand::addViewed(Value source, AffineMap map, ArrayRef<Extent> box) {
+  add(source, llvm::map_to_vector<6>(map.getResults(), [&](AffineExpr expr) {
+        return findBounds(expr, box).second + 1;
+      }));
+}
+
+void Demand::visit(GatherOp op, const Extents &box) {
+  int64_t axis = op.getAxisAttr().getInt(), rank = getRank(op.getIndices());
+  bool isElementwise = op.getElementwise();
+  add(op.getIndices(),
+      isElementwise ? box : Extents(ArrayRef(box).slice(axis, rank)));
+  Value input = op.getInput();
+  if (!op.getSourceShape()) {
+    Extents source = box;
+    auto *first = source.begin() + axis;
+    source.insert(source.erase(first, first + (isElementwise ? 1 : rank)),
+                  kMaxElements);
+    return add(input, source);
+  }
+  // A box of the flattened tensor would hold whole rows.
+  while (auto reshape = input.getDefiningOp<ReshapeOp>())
+    input = reshape.getInput();
+  auto source = llvm::map_to_vector(*op.getSourceExtents(), [&](size_t step) {
+    bool isKnown = step < extents.size() && !extents[step].isCounted();
+    return isKnown ? extents[step] : kMaxElements;
+  });
+  addViewed(
+      input,
+      getReshapeMap(op.getContext(), getShape(input), *op.getSourceShape()),
+      source);
+}
+
 void Demand::visit(Operation *op, const Extents &box) {
   llvm::TypeSwitch<Operation *>(op)
-      .Case([&](ComputeOp compute) { visit(compute, box); })
+      .Case<ComputeOp, GatherOp>([&](auto own) { visit(own, box); })
       .Case([&](ViewOp view) {
-        Extents source;
-        for (AffineExpr expr : view.getIndexMap().getResults())
-          source.push_back(findBounds(expr, box).second + 1);
-        add(op->getOperand(0), source);
+        addViewed(op->getOperand(0), view.getIndexMap(), box);
       })
       .Case([&](ConcatOp concat) {
         int64_t axis = concat.getAxisAttr().getInt();
@@ -133,18 +163,6 @@ void Demand::visit(Operation *op, const Extents &box) {
           add(part, rest);
           rest[axis] = rest[axis] - getShape(part)[axis];
         }
-      })
-      .Case([&](GatherOp gather) {
-        int64_t axis = gather.getAxisAttr().getInt(),
-                rank = getRank(gather.getIndices());
-        bool isElementwise = gather.getElementwise();
-        add(gather.getIndices(),
-            isElementwise ? box : Extents(ArrayRef(box).slice(axis, rank)));
-        Extents source = box;
-        auto *first = source.begin() + axis;
-        source.insert(source.erase(first, first + (isElementwise ? 1 : rank)),
-                      kMaxElements);
-        add(gather.getInput(), source);
       })
       .Default([&](Operation *) {
         for (Value operand : op->getOperands())

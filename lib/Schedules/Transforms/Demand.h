@@ -21,13 +21,17 @@ private:
   Extents get(Value tensor) const;
   void add(Value tensor, Extents box);
   void addBroadcast(Value operand, ArrayRef<Extent> box);
+  void addViewed(Value source, mlir::AffineMap map, ArrayRef<Extent> box);
   void visit(Block &block);
   void visit(Operation *op, const Extents &box);
+  void visit(graph::GatherOp op, const Extents &box);
   void visit(graph::ComputeOp op, const Extents &box);
   Extents clip(graph::ComputeOp op, Extents box,
                SmallVectorImpl<Value> &masks) const;
 
   ExtentPool pool;
+  /// The value of each step of the sizes.
+  std::vector<Extent> extents;
   DenseMap<Value, Extents> boxes;
   /// The runtime's input of masks, and the extent of each by its start.
   Value maskInput;

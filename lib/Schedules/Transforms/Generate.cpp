@@ -44,6 +44,7 @@ public:
 private:
   template <typename Op>
   void declarePort(Value tensor, Attribute name, const Twine &fallback);
+  void declareExtents();
   Value getHandle(Value tensor);
   LogicalResult addKernel(KernelOp kernel, size_t number);
   void addDispatches(const KernelBuilder &b, func::FuncOp function,
@@ -56,9 +57,10 @@ private:
   OpBuilder functions, plan;
   bool sharesLaunches = model->getAttr(kSharesLaunchesAttr) ==
                         BoolAttr::get(model.getContext(), true);
-  /// Both are absent in a static model.
+  /// These are absent in a static model. The last is the memory of `values`.
   std::optional<Sizes> sizes;
   std::optional<Demand> demand;
+  Value extents;
   /// The plan's memory for each tensor that is held, and for each constant.
   DenseMap<Value, Value> handles;
   DenseMap<std::pair<Attribute, Type>, Value> constants;
@@ -73,6 +75,27 @@ void Generator::declarePort(Value tensor, Attribute name,
                                given ? given : plan.getStringAttr(fallback),
                                TypeAttr::get(RankedTensorType::get(
                                    getShape(tensor), getElementType(tensor))));
+}
+
+/// Declares the runtime's input of extents after the model's own, with room for
+/// those that kernels may test.
+void Generator::declareExtents() {
+  int64_t count = std::ssize(sizes->values);
+  for (KernelOp kernel : model.getOps<KernelOp>())
+    count += llvm::count_if(demand->get(kernel),
+                            [](Extent own) { return !own.isConstant(); });
+  count = std::max<int64_t>(count, 1);
+  OpBuilder b(plan.getBlock(),
+              std::next(plan.getBlock()->begin(), std::ssize(sizes->inputs)));
+  extents = plan::InputOp::create(
+      b, model.getLoc(),
+      kernel::BufferType::get(b.getContext(), count, b.getI32Type(),
+                              /*local=*/false),
+      kExtentsInput, RankedTensorType::get(count, b.getI32Type()));
+  if (!sizes->values.empty()) {
+    Value &handle = handles[model.getArgument(sizes->inputs.size())];
+    std::exchange(handle, extents).getDefiningOp()->erase();
+  }
 }
 
 Value Generator::getHandle(Value tensor) {
@@ -137,8 +160,15 @@ LogicalResult Generator::addKernel(KernelOp kernel, size_t number) {
   Extents needed = demand ? demand->get(kernel) : Extents();
   own->schedule.emit(own->workload, {b, target, allocate, !areConstant(needed)},
                      views);
+  // Work-groups that all run at once take as long as any one of them. In a
+  // persistent kernel, several also share their barriers.
+  bool mayEndEarly = demand && b.getGroups() > target.computeUnits &&
+                     !sharesLaunches &&
+                     (target.conditionalBarriers ||
+                      !kernel::holds<kernel::BarrierOp>(*function));
   addDispatches(b, function, kernel, description,
-                demand ? findLimit(b, views.getStored(), needed, *sizes)
+                demand ? limitGroups(b, views.getStored(), needed, *sizes,
+                                     mayEndEarly ? extents : nullptr)
                        : Shape());
   return success();
 }
@@ -169,6 +199,8 @@ LogicalResult Generator::run() {
   for (auto [i, argument] : llvm::enumerate(model.getArguments()))
     declarePort<plan::InputOp>(argument, model.getArgAttr(i, kNameAttr),
                                "input_" + Twine(i));
+  if (sizes)
+    declareExtents();
   for (auto [i, result] :
        llvm::enumerate(model.front().getTerminator()->getOperands()))
     declarePort<plan::OutputOp>(result, model.getResultAttr(i, kNameAttr),
@@ -178,8 +210,11 @@ LogicalResult Generator::run() {
   for (KernelOp kernel : model.getOps<KernelOp>())
     if (failed(addKernel(kernel, count++)))
       return failure();
-  if (sizes)
+  if (sizes) {
+    if (sizes->values.empty())
+      extents.getDefiningOp()->erase();
     sizes->attachTo(module);
+  }
   model.erase();
   return success();
 }

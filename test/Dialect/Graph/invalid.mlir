@@ -212,6 +212,15 @@ func.func @unfold(%x: tensor<4xf32>) {
 
 // -----
 
+func.func @gather_source(%x: tensor<12xf32>, %i: tensor<2xi32>) {
+  // expected-error @+1 {{expected a source_shape with the elements of 12}}
+  %y = graph.gather %x, %i axis 0 {source_shape = array<i64: 3, 5>, source_extents = array<i64: 0, 0>}
+      : (tensor<12xf32>, tensor<2xi32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
 func.func @gather_elements(%x: tensor<4x3xf32>, %i: tensor<2x2xi32>) {
   // expected-error @+1 {{cannot gather elements of 4x3 by indices of shape 2x2}}
   %y = graph.gather %x, %i axis 0 elementwise : (tensor<4x3xf32>, tensor<2x2xi32>) -> tensor<2x2xf32>

@@ -151,12 +151,12 @@ Value GraphBuilder::pad(Value input, ArrayRef<int64_t> low,
 
 Value GraphBuilder::gather(Value input, Value indices, int64_t axis) {
   return create<GatherOp>(input, {}, getElementType(input), input, indices,
-                          axis, false);
+                          axis, false, nullptr, nullptr);
 }
 
 Value GraphBuilder::gatherElements(Value input, Value indices, int64_t axis) {
   return create<GatherOp>(input, {}, getElementType(input), input, indices,
-                          axis, true);
+                          axis, true, nullptr, nullptr);
 }
 
 Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {

@@ -25,6 +25,13 @@ int64_t Sizes::add(Extent extent) {
   return numbers[extent] = std::ssize(steps) - 1;
 }
 
+int64_t Sizes::addValue(Extent extent) {
+  int64_t step = add(extent);
+  if (!llvm::is_contained(values, step))
+    values.push_back(step);
+  return llvm::find(values, step) - values.begin();
+}
+
 SmallVector<Dimension> Sizes::getBounded() const {
   SmallVector<Dimension> bounded = dimensions;
   for (auto [dimension, bound] : llvm::zip_equal(bounded, bounds))

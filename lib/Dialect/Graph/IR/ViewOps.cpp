@@ -1,6 +1,7 @@
 //===- ViewOps.cpp - Shapes, index maps and folds of views ----------------===//
 
 #include "convc/Dialect/Graph/IR/Graph.h"
+#include "convc/Support/Limits.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -289,6 +290,15 @@ FailureOr<Shape> GatherOp::inferShape() {
   ArrayRef<int64_t> input = getShape(getInput());
   if (input[axis] == 0 && countElements(getShape(getIndices())) > 0)
     return emitError("cannot gather from an empty axis");
+  if (std::optional<ArrayRef<int64_t>> source = getSourceShape()) {
+    if (llvm::Error error = checkElements(*source))
+      return emitError() << toString(std::move(error));
+    if (countElements(*source) != countElements(input) || !getSourceExtents() ||
+        getSourceExtents()->size() != source->size())
+      return emitError() << "expected a source_shape with the elements of "
+                         << formatShape(input)
+                         << ", and one of source_extents for each axis";
+  }
   if (getElementwise()) {
     Shape others(input);
     others[axis] = 1;

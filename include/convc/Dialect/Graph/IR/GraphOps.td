@@ -397,10 +397,16 @@ def Graph_GatherOp : Graph_Op<"gather",
 
     The axes of the indices take the place of `axis`. With `elementwise` they
     have the input's rank instead, and broadcast with it along the other axes.
+
+    In a model with ranges, a gather may promise that all it needs lies within
+    `source_extents`, in its input reshaped to `source_shape`. The extents are
+    steps of the module's `graph.sizes`.
   }];
   let arguments = (ins Graph_Tensor:$input,
                        StaticShapeTensorOf<[I32, I64]>:$indices,
-                       I64Attr:$axis, UnitAttr:$elementwise);
+                       I64Attr:$axis, UnitAttr:$elementwise,
+                       OptionalAttr<DenseI64ArrayAttr>:$source_shape,
+                       OptionalAttr<DenseI64ArrayAttr>:$source_extents);
   let assemblyFormat = [{
     $input `,` $indices `axis` $axis (`elementwise` $elementwise^)? attr-dict `:`
     functional-type(operands, results)

@@ -19,6 +19,9 @@
 
 namespace convc::graph {
 
+/// The name of the runtime's input that holds `Sizes::values`.
+constexpr llvm::StringLiteral kExtentsInput = "convc.extents";
+
 /// A module's `graph.sizes` attribute. Extents are numbers of `steps`.
 struct Sizes {
   /// One operation of a program of extents. A constant has its value in `lhs`,
@@ -39,6 +42,8 @@ struct Sizes {
 
   /// Returns the step that computes `extent`, which is added if it is new.
   int64_t add(Extent extent);
+  /// Returns the place of `extent` in `values`, where it is added if it is new.
+  int64_t addValue(Extent extent);
   /// Returns the dimensions, as far as this module's tensors hold them.
   SmallVector<Dimension> getBounded() const;
   /// Returns the value of each step, in a pool of `getBounded`.
