@@ -122,7 +122,7 @@ static Shape tabulate(KernelBuilder &b, ArrayRef<Index> positions,
 static double findIdleShare(KernelBuilder &b, ArrayRef<Index> positions,
                             Extent needed) {
   constexpr int kSamples = 256;
-  std::minstd_rand random;
+  std::minstd_rand random(b.getGroups());
   int64_t idle = 0, values = needed.getMax() - needed.getMin() + 1;
   for (int i = 0; i < kSamples; ++i) {
     GroupBounds<int64_t> bounds(b, random() % b.getGroups());
