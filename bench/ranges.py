@@ -168,20 +168,15 @@ def main() -> int:
     try:
         classifier = export_batched("resnet50", args.work)
         detector = yolo.export("yolo11n", args.work / "yolo11n_any.onnx", dynamic=True)
-        # The ends and the middle, and then sizes just above a kernel set's bound.
-        batches = [(batch, 3, 224, 224) for batch in (1, 16, 32, 2, 18)]
-        squares = [(1, 3, side, side) for side in (320, 800, 1280, 544, 832)]
-        sides = "1x3x320..1280/32x320..1280/32"
+        batches = [(batch, 3, 224, 224) for batch in (1, 16, 32)]
+        squares = [(1, 3, side, side) for side in (320, 800, 1280)]
+        # These are just above a kernel set's bound.
+        more_batches = [(batch, 3, 224, 224) for batch in (2, 18)]
+        more_squares = [(1, 3, side, side) for side in (544, 832)]
+        any_batch, any_side = "1..32x3x224x224", "1x3x320..1280/32x320..1280/32"
         measured = [
-            measure(
-                args,
-                "ResNet-50",
-                classifier,
-                "1..32x3x224x224",
-                batches[:3],
-                batches[3:],
-            ),
-            measure(args, "YOLO11n", detector, sides, squares[:3], squares[3:]),
+            measure(args, "ResNet-50", classifier, any_batch, batches, more_batches),
+            measure(args, "YOLO11n", detector, any_side, squares, more_squares),
             ([], [measure_variants(args)]),
         ]
     except (process.BenchError, ModuleNotFoundError) as error:

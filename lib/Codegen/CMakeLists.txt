@@ -21,5 +21,5 @@ convc_library(ConvcCodegen
   WeightReaders.cpp
   Windows.cpp
   PCH ConvcGraphHeaders
-  LINK ConvcGraph ConvcPlan ConvcTarget MLIRPass MLIRSCFDialect
+  LINK ConvcGraph ConvcPlan ConvcTarget MLIRAnalysis MLIRPass MLIRSCFDialect
   MLIRTransformUtils)

@@ -2,6 +2,7 @@
 
 #include "convc/Codegen/KernelBuilder.h"
 
+#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace convc;
@@ -374,15 +375,13 @@ void KernelBuilder::when(Val condition, function_ref<void()> body) {
 }
 
 void KernelBuilder::predicateAll(Val condition) {
-  SetVector<Operation *> operands;
-  operands.insert(Value(condition).getDefiningOp());
-  for (size_t i = 0; i < operands.size(); ++i)
-    for (Value operand : operands[i]->getOperands())
-      if (Operation *producer = operand.getDefiningOp())
-        operands.insert(producer);
+  BackwardSliceOptions options;
+  options.inclusive = options.omitBlockArguments = true;
+  SetVector<Operation *> slice;
+  (void)getBackwardSlice(Value(condition), &slice, options);
   auto branch = create<scf::IfOp>(condition, /*withElseRegion=*/false);
   for (Operation &op : llvm::make_early_inc_range(
            llvm::make_range(kernel.front().begin(), branch->getIterator())))
-    if (!operands.contains(&op) && !isa<kernel::LocalOp>(op))
+    if (!slice.contains(&op) && !isa<kernel::LocalOp>(op))
       op.moveBefore(branch.thenYield());
 }

@@ -49,12 +49,15 @@ static Value countTo(NodeBuilder &b, Extent extent, int64_t axis = 0,
   return makeIota(b, extent.getMax(), axis, rank, b.getI32());
 }
 
-/// Gathers one axis, which becomes those of `positions`.
+/// Gathers one axis, which becomes those of `positions`. Any `source` is as
+/// `Ranges::setSource` takes it.
 static Value take(NodeBuilder &b, Value input, int64_t axis, Value positions,
-                  ArrayRef<Extent> extents) {
+                  ArrayRef<Extent> extents, ArrayRef<Extent> source = {}) {
   auto padded = b.ignoreRanges();
-  return b.setExtents(
-      b.reshape(b.gather(input, positions, axis), getMaxima(extents)), extents);
+  Value taken = b.gather(input, positions, axis);
+  if (auto gather = taken.getDefiningOp<GatherOp>(); gather && !source.empty())
+    b.ranges.setSource(gather, source);
+  return b.setExtents(b.reshape(taken, getMaxima(extents)), extents);
 }
 
 //===----------------------------------------------------------------------===//
@@ -132,11 +135,8 @@ Value convc::reshapeTo(NodeBuilder &b, Value input, ArrayRef<Extent> extents) {
   flat.push_back(countElements(getMaxima(source)));
   llvm::append_range(flat, getShape(input).take_back(inner));
   Value offsets = renumber(b, getRuns(source), getRuns(target));
-  Value moved =
-      b.gather(b.reshape(input, flat), offsets, static_cast<int64_t>(outer));
-  if (auto gather = moved.getDefiningOp<GatherOp>())
-    b.ranges.setSource(gather, from);
-  return b.setExtents(b.reshape(moved, getMaxima(extents)), extents);
+  return take(b, b.reshape(input, flat), static_cast<int64_t>(outer), offsets,
+              extents, from);
 }
 
 Value convc::broadcastTo(NodeBuilder &b, Value input,

@@ -8,6 +8,7 @@
 #include "Demand.h"
 
 #include "convc/Dialect/Graph/IR/Kernels.h"
+#include "convc/Dialect/Graph/Transforms/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -139,8 +140,7 @@ void Demand::visit(GatherOp op, const Extents &box) {
     return add(input, source);
   }
   // A box of the flattened tensor would hold whole rows.
-  while (auto reshape = input.getDefiningOp<ReshapeOp>())
-    input = reshape.getInput();
+  input = skipReshapes(input);
   auto source = llvm::map_to_vector(*op.getSourceExtents(), [&](size_t step) {
     bool isKnown = step < extents.size() && !extents[step].isCounted();
     return isKnown ? extents[step] : kMaxElements;

@@ -27,9 +27,7 @@ def Plan_ProgramOp : Plan_Op<"program",
   let arguments = (ins OptionalAttr<I64Attr>:$arena_bytes,
                        UnitAttr:$shares_launches);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = [{
-    (`arena` $arena_bytes^)? attr-dict-with-keyword $region
-  }];
+  let assemblyFormat = "(`arena` $arena_bytes^)? attr-dict-with-keyword $region";
 }
 
 class Plan_InnerOp<string mnemonic, list<Trait> traits = []>
